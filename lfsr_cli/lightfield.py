@@ -1,0 +1,117 @@
+"""The light field value that readers return, and the stream of views that writers take."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from lfsr_cli.errors import InputError
+
+MAX_VIEWS_PER_SIDE = 128
+MAX_VIEW_PIXELS = 2**28
+MAX_SAMPLES = 2**33
+
+Position = tuple[int, int]
+"""View row and view column."""
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What is known of a light field besides its samples."""
+
+    source: Path | None = None
+    icc: bytes | None = None
+    exif: bytes | None = None
+
+
+@dataclass(frozen=True)
+class LightField:
+    """A grid of views. A single image is the 1x1 case."""
+
+    data: np.ndarray
+    """(U, V, H, W, C) uint8, uint16 or float. C is 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA)."""
+    white: float
+    """The sample value of full brightness."""
+    metadata: Metadata = field(default_factory=Metadata)
+
+    @classmethod
+    def from_array(cls, array: np.ndarray, metadata: Metadata | None = None) -> Self:
+        """Wrap (U, V, H, W[, C]) views or one (H, W[, C]) image."""
+        data = _with_supported_type(array.reshape(five_axes(array.shape)))
+        return cls(data, _white_level(data), metadata or Metadata())
+
+    @property
+    def grid(self) -> Position:
+        return self.data.shape[0], self.data.shape[1]
+
+    @property
+    def center(self) -> Position:
+        """The central view; the one above and left of the middle in an even grid."""
+        return (self.grid[0] - 1) // 2, (self.grid[1] - 1) // 2
+
+    def central(self, count: int) -> Self:
+        """The central `count` x `count` views, or all there are along a shorter axis."""
+        top, left = (max(0, (side - count) // 2) for side in self.grid)
+        return replace(self, data=self.data[top : top + count, left : left + count])
+
+    def stream(self) -> "ViewStream":
+        views = (((u, v), self.data[u, v]) for u, v in np.ndindex(self.grid))
+        return ViewStream(self.data.shape, self.data.dtype, self.white, self.metadata, views)
+
+
+@dataclass(frozen=True)
+class ViewStream:
+    """A light field that arrives view by view, in any order and once, so that it need not fit in memory."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    white: float
+    metadata: Metadata
+    views: Iterable[tuple[Position, np.ndarray]]
+
+    def collect(self) -> LightField:
+        data = np.empty(self.shape, self.dtype)
+        for position, view in self.views:
+            data[position] = view
+        return LightField(data, self.white, self.metadata)
+
+
+def five_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The (U, V, H, W, C) that an array's shape stands for. Readers call it before they allocate."""
+    full = {2: (1, 1, *shape, 1), 3: (1, 1, *shape), 4: (*shape, 1), 5: shape}.get(len(shape))
+    if full is None or full[4] > 4 or 0 in full:
+        raise InputError(f"shape {shape} is neither (U, V, H, W[, C]) views nor an (H, W[, C]) image with C up to 4")
+    rows, columns, height, width, channels = full
+    if max(rows, columns) > MAX_VIEWS_PER_SIDE:
+        raise InputError(
+            f"shape {shape} means {rows}x{columns} views and the limit is {MAX_VIEWS_PER_SIDE} a side; "
+            "the axes must be (U, V, H, W[, C])"
+        )
+    if height * width > MAX_VIEW_PIXELS or rows * columns * height * width * channels > MAX_SAMPLES:
+        raise InputError(f"shape {shape} is past the limit of {MAX_VIEW_PIXELS:,} pixels a view or {MAX_SAMPLES:,} samples")
+    return full
+
+
+def _with_supported_type(data: np.ndarray) -> np.ndarray:
+    native = data.dtype.newbyteorder("=")
+    if native in (np.uint8, np.uint16, np.float16, np.float32, np.float64):
+        return data.astype(native, copy=False)
+    if data.dtype.kind in "iu" and data.min() >= 0 and (top := data.max()) <= 65535:
+        return data.astype(np.uint8 if top <= 255 else np.uint16)
+    raise InputError(f"samples of type {data.dtype} are not supported; save them as uint8, uint16 or float")
+
+
+def _white_level(data: np.ndarray) -> float:
+    """Integers go by their type. Floats are 0..1, 0..255 or 0..65535, or else scaled by their own highlights."""
+    if data.dtype.kind == "u":
+        return float(np.iinfo(data.dtype).max)
+    step = max(1, int((data.size / 1e6) ** 0.5))
+    sample = data[:, :, ::step, ::step]
+    sample = sample[np.isfinite(sample)]
+    # A quantile, so that a few wild values do not decide.
+    top = float(np.quantile(sample, 0.999, method="lower")) if sample.size else 0.0
+    if top <= 1.5:
+        return 1.0
+    return next((white for white in (255.0, 65535.0) if white / 16 < top <= 1.5 * white), top)
