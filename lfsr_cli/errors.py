@@ -1,5 +1,8 @@
 """The errors that a user can cause. Each message is one line: the cause and the way out."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class LfsrError(Exception):
     """Base of every error that is reported without a traceback."""
@@ -19,3 +22,14 @@ class ModelError(LfsrError):
 
 class UsageError(LfsrError):
     """The options contradict each other or the machine."""
+
+
+@contextmanager
+def about(subject: object, kind: type[LfsrError]) -> Iterator[None]:
+    """Puts `subject` in front of errors of that `kind`, and makes the system's errors into such."""
+    try:
+        yield
+    except kind as error:
+        raise type(error)(f"{subject}: {error}") from error
+    except OSError as error:
+        raise kind(f"{subject}: {error.strerror or error}") from error

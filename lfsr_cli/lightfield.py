@@ -10,6 +10,7 @@ import numpy as np
 from lfsr_cli.errors import InputError
 
 MAX_VIEWS_PER_SIDE = 128
+_LARGEST_KNOWN_GRID = 17
 MAX_VIEW_PIXELS = 2**28
 MAX_SAMPLES = 2**33
 
@@ -24,6 +25,8 @@ class Metadata:
     source: Path | None = None
     icc: bytes | None = None
     exif: bytes | None = None
+    captured: bool = False
+    """True if the views are known to come straight from a light field camera."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,7 @@ class LightField:
         return (self.grid[0] - 1) // 2, (self.grid[1] - 1) // 2
 
     def central(self, count: int) -> Self:
-        """The central `count` x `count` views, or all there are along a shorter axis."""
-        top, left = (max(0, (side - count) // 2) for side in self.grid)
-        return replace(self, data=self.data[top : top + count, left : left + count])
+        return replace(self, data=central_views(self.data, count))
 
     def stream(self) -> "ViewStream":
         views = (((u, v), self.data[u, v]) for u, v in np.ndindex(self.grid))
@@ -78,19 +79,34 @@ class ViewStream:
         return LightField(data, self.white, self.metadata)
 
 
+def grid_positions(grid: tuple[int, ...]) -> np.ndarray:
+    """(U, V, 2): each view's row and column."""
+    return np.moveaxis(np.indices(grid), 0, -1)
+
+
+def central_views(views: np.ndarray, count: int) -> np.ndarray:
+    """The central `count` x `count` of (U, V, ...), or all there are along a shorter axis."""
+    top, left = (max(0, (side - count) // 2) for side in views.shape[:2])
+    return views[top : top + count, left : left + count]
+
+
 def five_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
     """The (U, V, H, W, C) that an array's shape stands for. Readers call it before they allocate."""
     full = {2: (1, 1, *shape, 1), 3: (1, 1, *shape), 4: (*shape, 1), 5: shape}.get(len(shape))
     if full is None or full[4] > 4 or 0 in full:
         raise InputError(f"shape {shape} is neither (U, V, H, W[, C]) views nor an (H, W[, C]) image with C up to 4")
     rows, columns, height, width, channels = full
+    if len(shape) == 4 and width in (1, 3, 4) and height > 4 and max(rows, columns) > _LARGEST_KNOWN_GRID:
+        raise InputError(f"shape {shape} looks like a stack of images; reshape it to (U, V, H, W, C)")
     if max(rows, columns) > MAX_VIEWS_PER_SIDE:
         raise InputError(
             f"shape {shape} means {rows}x{columns} views and the limit is {MAX_VIEWS_PER_SIDE} a side; "
             "the axes must be (U, V, H, W[, C])"
         )
     if height * width > MAX_VIEW_PIXELS or rows * columns * height * width * channels > MAX_SAMPLES:
-        raise InputError(f"shape {shape} is past the limit of {MAX_VIEW_PIXELS:,} pixels a view or {MAX_SAMPLES:,} samples")
+        raise InputError(
+            f"shape {shape} is past the limit of {MAX_VIEW_PIXELS:,} pixels a view or {MAX_SAMPLES:,} samples"
+        )
     return full
 
 

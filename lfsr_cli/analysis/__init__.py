@@ -1,0 +1,1 @@
+"""Measuring networks: their scores and their cost."""

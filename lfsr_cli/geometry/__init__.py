@@ -1,0 +1,1 @@
+"""What the parallax between views says about a light field."""

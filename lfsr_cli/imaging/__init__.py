@@ -1,0 +1,1 @@
+"""Operations on single pictures: colour, resizing and scores."""

@@ -1,0 +1,1 @@
+"""Generated scenes, and the training of the shipped weights."""

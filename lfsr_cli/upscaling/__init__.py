@@ -1,0 +1,1 @@
+"""Light field in, larger light field out. `upscaler` is the way in."""

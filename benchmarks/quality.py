@@ -1,0 +1,124 @@
+"""Scores `upscale` against bicubic on clean, noisy and awkward versions of real scenes.
+
+python benchmarks/quality.py SCALE SCENE_FOLDER... [--only CASE...]
+
+Scores are luma PSNR in dB, averaged over the views, on whole scenes.
+"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from lfsr_cli.formats import table
+from lfsr_cli.imaging.colour import from_unit, studio_luma, to_unit
+from lfsr_cli.imaging.resize import matlab_resize
+from lfsr_cli.imaging.sharpening import blur, unsharp
+from lfsr_cli.lightfield import LightField
+from lfsr_cli.upscaling.upscaler import Upscaler
+
+Change = Callable[[np.ndarray], np.ndarray]
+
+
+def each_view(change: Change) -> Change:
+    return lambda views: np.array([[change(view) for view in row] for row in views])
+
+
+def jpeg(quality: int) -> Change:
+    def compress(view: np.ndarray) -> np.ndarray:
+        _, content = cv2.imencode(
+            ".jpg", from_unit(view, 255, np.uint8)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality]
+        )
+        return to_unit(cv2.imdecode(content, cv2.IMREAD_COLOR_RGB), 255)
+
+    return each_view(compress)
+
+
+def shear(pixels: int) -> Change:
+    def change(views: np.ndarray) -> np.ndarray:
+        height, width = (side - 4 * pixels for side in views.shape[2:4])
+        return np.array(
+            [[views[u, v, u * pixels :, v * pixels :][:height, :width] for v in range(5)] for u in range(5)]
+        )
+
+    return change
+
+
+def noise(views: np.ndarray) -> np.ndarray:
+    return views + np.random.default_rng(0).normal(0, 5 / 255, views.shape).astype(np.float32)
+
+
+def black_corners(views: np.ndarray) -> np.ndarray:
+    views = views.copy()
+    views[::4, ::4] = 0
+    return views
+
+
+def unequal(views: np.ndarray) -> np.ndarray:
+    return views * np.random.default_rng(0).uniform(0.6, 1, (5, 5, 1, 1, 1)).astype(np.float32)
+
+
+def wild(views: np.ndarray) -> np.ndarray:
+    views[2, 2, 20, 30], views[1, 3, 40, 10] = np.nan, 1e9
+    return views
+
+
+def cases(scale: int) -> dict[str, tuple[Change | None, Change | None, list[str]]]:
+    """For each: what changes the truth, what then spoils its reduction, and the models to score."""
+
+    def capture(views: np.ndarray) -> np.ndarray:
+        return noise(matlab_resize(each_view(lambda view: blur(view, 0.375 * scale))(views), 1 / scale))
+
+    def after_reduction(change: Change) -> Change:
+        return lambda views: change(matlab_resize(views, 1 / scale))
+
+    return {
+        "clean": (None, None, ["auto", "m2mt"]),
+        "blur and noise": (None, capture, ["auto", "photo"]),
+        "soft": (each_view(lambda view: blur(view, scale)), None, ["auto"]),
+        "2x2 grid": (lambda views: views[1:3, 1:3], None, ["auto"]),
+        "1x5 grid": (lambda views: views[2:3], None, ["auto"]),
+        "axes swapped": (lambda views: views.swapaxes(0, 1), None, ["auto"]),
+        "axis reversed": (lambda views: views[::-1], None, ["auto"]),
+        "disparity 4": (shear(4 * scale), None, ["auto"]),
+        "disparity 8": (shear(8 * scale), None, ["auto"]),
+        "black corners": (black_corners, None, ["auto"]),
+        "unequal brightness": (unequal, None, ["auto"]),
+        "3% brightness": (lambda views: 0.03 * views, None, ["auto"]),
+        "JPEG 50": (None, after_reduction(jpeg(50)), ["auto"]),
+        "JPEG 80": (None, after_reduction(jpeg(80)), ["auto"]),
+        "sharpened": (None, after_reduction(each_view(lambda view: unsharp(view, 1))), ["auto"]),
+        "NaN and 1e9": (None, after_reduction(wild), ["auto"]),
+    }
+
+
+def score(upscaler: Upscaler, small: np.ndarray, truth: np.ndarray) -> str:
+    result = upscaler.run(LightField.from_array(small))
+    errors = np.square(studio_luma(result.stream.collect().data) - studio_luma(truth)).mean((2, 3), dtype=float)
+    lit = truth.any((2, 3, 4))
+    chosen = f" ({result.model})" if upscaler.model == "auto" else ""
+    return f"{upscaler.model} {np.mean(-10 * np.log10(errors[lit])):.2f}{chosen}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scale", type=int)
+    parser.add_argument("scenes", type=Path, nargs="+")
+    parser.add_argument("--only", nargs="+", metavar="CASE")
+    arguments = parser.parse_args()
+    upscalers = {name: Upscaler(name, arguments.scale) for name in ("bicubic", "auto", "m2mt", "photo")}
+    for name, (change, spoil, models) in cases(arguments.scale).items():
+        for path in arguments.scenes if name in (arguments.only or [name]) else []:
+            scene = table.read(path).central(5)
+            height, width = (side // 4 * 4 for side in scene.data.shape[2:4])
+            truth = to_unit(scene.data[:, :, :height, :width], scene.white)
+            truth = change(truth) if change else truth
+            small = spoil(truth) if spoil else matlab_resize(truth, 1 / arguments.scale)
+            scores = [score(upscalers[model], small, truth) for model in ("bicubic", *models)]
+            print(f"{arguments.scale}x", name, path.name, *scores, sep=" | ", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Messages and progress on stderr, and the one place where errors become exit codes."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import typer
+
+from lfsr_cli.errors import LfsrError, UsageError
+
+log = logging.getLogger("lfsr_cli")
+
+
+class Reporter(logging.Handler):
+    def __init__(self, quiet: bool, verbose: bool) -> None:
+        from rich.console import Console
+
+        super().__init__()
+        self.quiet, self.verbose = quiet, verbose
+        # No markup, since file names may hold brackets.
+        self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        label, style = {logging.ERROR: ("error: ", "red"), logging.WARNING: ("warning: ", "yellow")}.get(
+            record.levelno, ("", None)
+        )
+        self.console.print(label + record.getMessage(), style=style)
+        if self.verbose and record.exc_info:
+            self.console.print(logging.Formatter().formatException(record.exc_info))
+
+    @contextmanager
+    def progress(self) -> Iterator[Callable[[float], None]]:
+        """A bar, in a terminal, and the function that sets it to a share between 0 and 1."""
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+
+        columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+        hidden = self.quiet or not self.console.is_terminal
+        with Progress(
+            *columns, console=self.console, transient=True, speed_estimate_period=3600, disable=hidden
+        ) as bar:
+            task = bar.add_task("", total=1)
+            yield lambda share: bar.update(task, completed=share)
+
+
+@contextmanager
+def reporting(quiet: bool = False, verbose: bool = False) -> Iterator[Reporter]:
+    reporter = Reporter(quiet, verbose)
+    log.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
+    log.addHandler(reporter)
+    try:
+        yield reporter
+    except LfsrError as error:
+        log.exception("%s", error)
+        raise typer.Exit(2 if isinstance(error, UsageError) else 1) from error
+    except KeyboardInterrupt:
+        log.error("interrupted")
+        raise typer.Exit(130) from None
+    finally:
+        log.removeHandler(reporter)

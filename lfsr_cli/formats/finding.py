@@ -1,0 +1,50 @@
+"""Turns the paths that a user names into inputs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lfsr_cli.errors import InputError
+from lfsr_cli.formats import views
+from lfsr_cli.formats.forms import Layout
+from lfsr_cli.formats.table import READABLE_SUFFIXES, ReadOptions
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    stem: Path
+    """Its place within what was named, without an extension, for its output to mirror."""
+
+
+def find_sources(paths: Sequence[Path], options: ReadOptions) -> list[Source]:
+    """A folder is one light field if it holds views, and otherwise stands for the inputs in it."""
+    found: dict[Path, Source] = {}
+    for path in paths:
+        inside = list(_search(path, options)) if path.is_dir() and not _is_light_field(path, options) else []
+        sources = [_source(entry, entry.relative_to(path)) for entry in inside]
+        # What holds nothing stays in the list, so that reading it reports why.
+        for source in sources or [_source(path, Path(path.resolve().name if path.is_dir() else path.name))]:
+            found.setdefault(source.path.resolve(), source)
+    return list(found.values())
+
+
+def _source(path: Path, name: Path) -> Source:
+    return Source(path, name if path.is_dir() else name.with_suffix(""))
+
+
+def _search(folder: Path, options: ReadOptions) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):
+            continue
+        if _is_light_field(entry, options) if entry.is_dir() else entry.suffix.lower() in READABLE_SUFFIXES:
+            yield entry
+
+
+def _is_light_field(folder: Path, options: ReadOptions) -> bool:
+    try:
+        if options.layout == Layout.PHOTOS or not views.images_in(folder):
+            return False
+        return options.layout == Layout.VIEWS or options.grid is not None or views.holds_views(folder)
+    except (InputError, OSError):
+        return True  # a faulty one, which reading will report

@@ -1,0 +1,72 @@
+"""Finds view axes that are swapped or reversed against the pixel axes."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lfsr_cli.lightfield import central_views
+
+_SMALLEST_SIDE = 12
+_WINDOW = 15  # wide enough to hold edges of both directions
+_LEAST_EXPLAINED = 0.15  # of the change between views; noise alone reaches about a third of this
+_SWAP_RATIO = 1.25
+_REVERSAL_CORRELATION = -0.3
+
+
+@dataclass(frozen=True)
+class Orientation:
+    """How a grid is stored. Reversing both axes keeps the geometry, so reversed columns count as reversed rows."""
+
+    swapped: bool = False
+    reversed: bool = False
+
+    def correct(self, views: np.ndarray) -> np.ndarray:
+        """Any (U, V, ...) array with its view axes as the networks need them."""
+        views = views.swapaxes(0, 1) if self.swapped else views
+        return views[::-1] if self.reversed else views
+
+    def __str__(self) -> str:
+        faults = ["view rows and columns swapped"] * self.swapped + ["one view axis reversed"] * self.reversed
+        return ", ".join(faults) or "consistent"
+
+
+def find_orientation(views: np.ndarray) -> Orientation | None:
+    """From grey float32 views (U, V, H, W) of equal brightness. None where they show too little parallax to tell.
+
+    A step along the view row changes a pixel by disparity times its horizontal gradient, and a step down the view
+    column by the same disparity times its vertical gradient. That holds for shifts under a pixel, so it is fitted at
+    every level of a pyramid and the level where it fits best decides.
+    """
+    level = central_views(views, 3)
+    best, explained = None, _LEAST_EXPLAINED
+    while level[..., 0, 0].size > 1 and min(level.shape[2:]) >= _SMALLEST_SIDE:
+        orientation, share = _fit(level)
+        if share > explained:
+            best, explained = orientation, share
+        level = np.array([[cv2.pyrDown(view) for view in row] for row in level])
+    return best
+
+
+def _fit(views: np.ndarray) -> tuple[Orientation, float]:
+    """The orientation that fits, and the share of the change between views that parallax then explains."""
+    rows, columns = views.shape[:2]
+    down = (views[-1].mean(0) - views[0].mean(0)) / max(1, rows - 1)
+    across = (views[:, -1].mean(0) - views[:, 0].mean(0)) / max(1, columns - 1)
+    down, across, mean = (cv2.GaussianBlur(x, (0, 0), 0.8) for x in (down, across, views.mean((0, 1))))
+    along_y, along_x = np.gradient(mean)
+    change = float(np.square(down).sum() + np.square(across).sum())
+
+    def evidence(difference: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """Local disparity, times the root of the gradient's energy: its square is the change that it explains."""
+        product, energy = (cv2.blur(x * gradient, (_WINDOW, _WINDOW)) for x in (difference, gradient))
+        return product / np.sqrt(np.maximum(energy, 0) + 1e-8)
+
+    straight = evidence(down, along_y), evidence(across, along_x)
+    crossed = evidence(across, along_y), evidence(down, along_x)
+    swapped = bool(np.square(crossed).sum() > _SWAP_RATIO * np.square(straight).sum())
+    vertical, horizontal = crossed if swapped else straight
+    energies = np.square([vertical, horizontal]).sum((1, 2), dtype=float)
+    limit = _REVERSAL_CORRELATION - 6 / min(mean.shape)  # a small picture has few windows, which may agree by chance
+    reversed_ = bool((vertical * horizontal).sum() < limit * np.sqrt(energies.prod()) - 1e-12)
+    return Orientation(swapped, reversed_), float(energies.sum()) / (change + 1e-12)

@@ -1,0 +1,88 @@
+"""Refocusing by whole pixels, which brings a large disparity into the networks' range and loses nothing.
+
+`views` are grey (U, V, H, W), and `positions` (A, B, 2) pick a window from them, perhaps some more than once.
+"""
+
+import cv2
+import numpy as np
+
+MAX_SHEAR = 16
+_WINDOW = 9
+_RESISTANCE = 0.15  # the share of a region that a shear must help, since it makes the canvas larger
+
+
+def best_shear(views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice) -> int:
+    """The whole disparity to take out of a region."""
+    disparities = _whole_disparities(views, positions, rows, columns)
+    if len(disparities) < 0.02 * views[0, 0, rows, columns].size:
+        return 0
+    values, counts = np.unique(disparities, return_counts=True)
+    candidates = np.union1d(values, [0])
+    # The networks are at their best within a pixel a view, and fair within two.
+    served = np.interp(np.abs(candidates[:, None] - values), (0, 1, 2, 3), (1, 0.95, 0.5, 0)) @ counts / counts.sum()
+    return int(candidates[(served + _RESISTANCE * (candidates == 0)).argmax()])
+
+
+def sheared(
+    views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice, shear: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A canvas (A, B, h, w) that holds a region of every view, shifted by `shear` pixels a view; and where on the
+    canvas the region starts in each (A, B, 2)."""
+    shifts = shear * positions
+    starts = shifts - shifts.min((0, 1))
+    height, width = np.add(starts.max((0, 1)), views[0, 0, rows, columns].shape)
+    canvas = np.empty((*positions.shape[:2], height, width), views.dtype)
+    corners = (rows.start, columns.start) - starts
+    for place in np.ndindex(positions.shape[:2]):
+        canvas[place] = _cut(views[tuple(positions[place])], *corners[place], height, width)
+    if shear:
+        _borrow_margins(canvas.reshape(-1, height, width), corners.reshape(-1, 2), views.shape[2:])
+    return canvas, starts
+
+
+def _borrow_margins(canvas: np.ndarray, corners: np.ndarray, size: tuple[int, ...]) -> None:
+    """Where the canvas reaches past a view, shows the nearest view that sees it. Streaks would mislead the network."""
+    ranges = [corners[:, axis, None] + np.arange(canvas.shape[1 + axis]) for axis in (0, 1)]
+    in_rows, in_columns = ((pixels >= 0) & (pixels < side) for pixels, side in zip(ranges, size, strict=True))
+    seen = in_rows[:, :, None] & in_columns[:, None, :]
+    for view, corner, missing in zip(canvas, corners, ~seen, strict=True):
+        for other in np.argsort(np.square(corners - corner).sum(1), kind="stable") if missing.any() else ():
+            np.copyto(view, canvas[other], where=missing & seen[other])
+            missing &= ~seen[other]
+
+
+def overlap(first: np.ndarray, second: np.ndarray, down: int, right: int) -> tuple[np.ndarray, np.ndarray]:
+    """The common parts of two pictures, where the second shows everything `down` and `right` pixels sooner."""
+    height, width = (max(0, side - abs(shift)) for side, shift in zip(first.shape, (down, right), strict=True))
+    return (
+        first[max(0, down) :, max(0, right) :][:height, :width],
+        second[max(0, -down) :, max(0, -right) :][:height, :width],
+    )
+
+
+def _whole_disparities(views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+    """Of the pixels with enough texture to tell, matched along the window's middle row and column."""
+    row, column = positions.shape[0] // 2, positions.shape[1] // 2
+    middle = positions[row, column]
+    others = np.unique(np.concatenate([positions[row], positions[:, column]]), axis=0)
+    reference = views[tuple(middle)][rows, columns]
+    reach = min(MAX_SHEAR, min(views.shape[2:]) // 4)
+    candidates = np.array(sorted(range(-reach, reach + 1), key=abs))
+    costs = np.zeros((len(candidates), *reference.shape), np.float32)
+    for cost, disparity in zip(costs, candidates, strict=True):
+        for other in others[(others != middle).any(1)]:
+            top, left = (rows.start, columns.start) - disparity * (other - middle)
+            cost += cv2.absdiff(_cut(views[tuple(other)], top, left, *reference.shape), reference)
+        cv2.blur(cost, (_WINDOW, _WINDOW), cost)
+    # Repeating patterns and straight edges match at several disparities; the smallest is the safe guess.
+    lowest = costs.min(0)
+    best = (costs <= 1.15 * lowest + 1e-4).argmax(0)
+    return candidates[best][lowest < 0.6 * costs.mean(0)]
+
+
+def _cut(view: np.ndarray, top: int, left: int, height: int, width: int) -> np.ndarray:
+    """A rectangle of (H, W), with edge pixels repeated where it reaches outside."""
+    if top >= 0 and left >= 0 and top + height <= view.shape[0] and left + width <= view.shape[1]:
+        return view[top : top + height, left : left + width]
+    rows = view.take(np.arange(top, top + height), 0, mode="clip")
+    return rows.take(np.arange(left, left + width), 1, mode="clip")

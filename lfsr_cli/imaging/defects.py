@@ -1,0 +1,172 @@
+"""Measures of what a picture has been through: noise, blur, sharpening, a lens grid, JPEG. Inputs are grey, 0..1."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lfsr_cli.imaging.crops import central_crop
+from lfsr_cli.lightfield import central_views
+
+_BLOCK = 24
+_BLOCKS_PER_SIDE = 7
+
+
+def noise_level(views: np.ndarray) -> float:
+    """The standard deviation of the noise in views (U, V, H, W), or 0 if they are too small to tell.
+
+    Within a small block, the same few pixels in neighbouring views repeat one another up to a shift, so the picture
+    fills few dimensions of their covariance while noise fills all. Aliasing and fine texture therefore do not count.
+    """
+    views = central_views(views, 3)
+    height, width = (min(_BLOCK, side) for side in views.shape[2:])
+    if min(height, width) < 12:
+        return 0.0
+    ys, xs = (
+        np.unique(np.linspace(0, room, _BLOCKS_PER_SIDE).astype(int))
+        for room in np.subtract(views.shape[2:], (height, width))
+    )
+    blocks = np.stack([views[..., y : y + height, x : x + width] for y in ys for x in xs])
+    levels = _weak_components(blocks) / _weak_components_of_unit_noise(blocks.shape[1:])
+    # Clipped areas have no noise, however much the rest has.
+    unclipped = (blocks == blocks.max((1, 2, 3, 4), keepdims=True)).mean((1, 2, 3, 4)) < 0.3
+    unclipped &= (blocks <= 0).mean((1, 2, 3, 4)) < 0.3
+    return float(np.quantile(levels[unclipped], 0.25)) if unclipped.mean() > 0.2 else 0.0
+
+
+def _weak_components(blocks: np.ndarray) -> np.ndarray:
+    side = 3 if blocks.shape[1] * blocks.shape[2] >= 4 else 5
+    windows = sliding_window_view(blocks, (side, side), (3, 4))
+    patches = np.moveaxis(windows, (3, 4), (1, 2)).reshape(len(blocks), windows.shape[3] * windows.shape[4], -1)
+    patches = patches - patches.mean(1, keepdims=True, dtype=float)
+    variances = np.linalg.eigvalsh(patches.mT @ patches)
+    # In one image alone, texture reaches all but the very weakest.
+    return np.sqrt(variances[:, variances.shape[1] // 3 if blocks.shape[1] * blocks.shape[2] > 1 else 0].clip(0))
+
+
+@functools.cache
+def _weak_components_of_unit_noise(shape: tuple[int, ...]) -> float:
+    return float(_weak_components(np.random.default_rng(0).normal(size=(8, *shape))).mean())
+
+
+def noise_tilt(views: np.ndarray) -> tuple[float, float]:
+    """What differs between views (U, V, H, W) in flat areas: its fine power over its coarse power, and its level.
+
+    Noise starts out white and resampling softens it, to a tilt of about 0.85. Only sharpening, or aliasing where
+    there is no noise, takes it well above 1.
+    """
+    rest = central_crop(views, 256)
+    for axis in (0, 1):
+        order = min(2, views.shape[axis] - 1)
+        rest = np.diff(rest, order, axis) / math.sqrt(math.comb(2 * order, order))
+    power = np.square(_spectra(_blocks(rest.reshape(-1, *rest.shape[2:])))).mean(0)
+    frequency = np.hypot(*np.indices((8, 8))) / 16
+    coarse, fine = (power[:, (frequency > low) & (frequency < high)].mean(1) for low, high in ((0, 0.15), (0.24, 0.4)))
+    level = (coarse * fine) ** 0.25
+    if np.count_nonzero(level > 1e-6) < 8:
+        return 0.0, 0.0
+    flat = (level > 1e-6) & (level <= np.quantile(level[level > 1e-6], 0.35))
+    return float(np.median(fine[flat] / coarse[flat])), float(np.median(level[flat]))
+
+
+@dataclass(frozen=True)
+class Edges:
+    """The shape of the strongest edges, in units of their steepest step."""
+
+    softness: float
+    """The two steps beside the steepest: 0 is crisp and 1 is blurred."""
+    halo: float | None
+    """How far three edges in four swing back on both sides: about -0.03 in clean pictures, 0.06 in sharpened ones.
+
+    None if the edges lie in dense texture, where the next edge looks like a halo.
+    """
+
+
+def edge_shape(pictures: np.ndarray) -> Edges:
+    """Of pictures (N, H, W)."""
+    profiles, surroundings = [np.zeros((0, 7))], [np.zeros(0)]
+    for crop in central_crop(pictures, 512):
+        for steps in (np.diff(way) for way in (crop, crop.T) if way.shape[1] > 7):
+            windows = sliding_window_view(steps, 7, 1)
+            peaks = np.abs(windows).argmax(2) == 3
+            profiles.append(windows[peaks])
+            surroundings.append(cv2.blur(np.sqrt(np.abs(steps)), (15, 15))[:, 3:-3][peaks] ** 2)
+    steps, around = np.concatenate(profiles), np.concatenate(surroundings)
+    strongest = np.argsort(-np.abs(steps[:, 3]))[: len(steps) // 8]
+    if len(strongest) < 30:
+        return Edges(softness=0.0, halo=None)
+    alone = np.median(np.abs(steps[strongest, 3]) / around[strongest]) > 5
+    steps = steps[strongest] / steps[strongest, 3:4]
+    near, far = steps[:, [2, 4]], steps[:, [1, 5]]
+    swing = -np.minimum(near, far + np.minimum(near, 0)).max(1)
+    doubt = max(0.0, 0.6 / math.sqrt(len(steps)) - 0.016)  # the few edges of a small picture vary by chance
+    return Edges(float(np.median(near.sum(1))), float(np.quantile(swing, 0.25)) - doubt if alone else None)
+
+
+def texture_level(picture: np.ndarray) -> float:
+    """The median step between neighbouring pixels."""
+    steps = np.abs(np.diff(central_crop(picture, 512)))
+    return float(np.median(steps)) if steps.size else 0.0
+
+
+def zipper_strength(picture: np.ndarray) -> float:
+    """The power of odd rows against even ones, relative to slightly coarser patterns. Under 1.5 without a zipper."""
+    ratios = [0.0]
+    crop = central_crop(picture, 768)
+    for rows in (crop, crop.T) if min(crop.shape) >= 64 else ():
+        power = np.square(np.abs(np.fft.rfft(rows * np.hanning(len(rows))[:, None], axis=0))).mean(1)
+        band = max(2, len(power) // 40)
+        ratios.append(power[-band:].mean() / (power[-8 * band : -3 * band].mean() + 1e-9))
+    return float(max(ratios))
+
+
+# Row, column and the standard luminance table's step of the DCT coefficients that most often survive.
+_JPEG_STEPS = ((0, 1, 11), (1, 0, 12), (1, 1, 12), (0, 2, 10), (2, 0, 14), (1, 2, 14), (2, 1, 13), (2, 2, 16))
+
+
+def jpeg_coarseness(pictures: np.ndarray) -> float:
+    """The quantisation that pictures (N, H, W) carry, relative to JPEG quality 50: 0.4 at 80, 0.2 at 90, 0 if none.
+
+    It is read from the pixels, whose DCT coefficients stay on multiples of their step in any later file.
+    """
+    if min(pictures.shape[1:]) < 24:
+        return 0.0
+    crops = 255 * central_crop(pictures, 768)
+    # A cropped or turned JPEG has its blocks elsewhere; their borders show where.
+    seams = [np.abs(np.diff(crops, axis=axis)).clip(max=8).mean((0, 3 - axis)) for axis in (1, 2)]
+    found = tuple((int(np.argmax([seam[i::8].mean() for i in range(8)])) + 1) % 8 for seam in seams)
+    for top, left in dict.fromkeys([(0, 0), found]):
+        # Drawn graphics also have few distinct coefficients, but on any grid.
+        if (coarseness := _coarseness(crops[:, top:, left:])) and not _coarseness(crops[:, top + 3 :, left + 3 :]):
+            return coarseness
+    return 0.0
+
+
+def _coarseness(pictures: np.ndarray) -> float:
+    blocks = _blocks(pictures).reshape(-1, 8, 8)
+    blocks = blocks[(blocks.min((1, 2)) > 1) & (blocks.max((1, 2)) < 254)]
+    spectra = _spectra(blocks[:: len(blocks) // 2000 + 1])
+    steps, ratios = np.arange(2, 128)[:, None], []
+    for row, column, standard in _JPEG_STEPS:
+        values = np.abs(spectra[:, row, column])
+        nonzero = values > steps / 2
+        fit = (np.cos(2 * np.pi * values / steps) * nonzero).sum(1) / np.maximum(nonzero.sum(1), 1)
+        fit[fit < 0.3 + 2.5 / np.sqrt(np.maximum(nonzero.sum(1), 1))] = 0  # what chance could give
+        if fit.any():
+            ratios.append(steps[np.flatnonzero(fit > 0.85 * fit.max())[-1], 0] / standard)
+    return float(np.median(ratios)) if len(ratios) >= 3 else 0.0
+
+
+def _blocks(pictures: np.ndarray) -> np.ndarray:
+    """(N, H, W) to (N, blocks, 8, 8)."""
+    count, rows, columns = len(pictures), pictures.shape[1] // 8, pictures.shape[2] // 8
+    blocks = pictures[:, : 8 * rows, : 8 * columns].reshape(count, rows, 8, columns, 8)
+    return blocks.swapaxes(2, 3).reshape(count, rows * columns, 8, 8)
+
+
+def _spectra(blocks: np.ndarray) -> np.ndarray:
+    basis = cv2.dct(np.eye(8), flags=cv2.DCT_ROWS)
+    return basis.T @ blocks @ basis

@@ -1,0 +1,11 @@
+"""What this processor can do."""
+
+from llvmlite import binding
+
+
+def has_cpu_feature(name: str) -> bool:
+    """By LLVM's name for it."""
+    try:
+        return bool(binding.get_host_cpu_features().get(name))
+    except RuntimeError:  # LLVM cannot ask on every platform
+        return False

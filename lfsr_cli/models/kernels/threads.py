@@ -1,0 +1,24 @@
+"""Runs a kernel on as many threads as torch uses."""
+
+import functools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import torch
+
+_SHARES_PER_THREAD = 4  # so that a slow core does not hold up the rest
+
+
+def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> None:
+    """Calls `kernel(start, stop, *arguments)` on ranges that together make up `range(count)`."""
+    threads = torch.get_num_threads()
+    shares = min(count, _SHARES_PER_THREAD * threads)
+    ranges = pairwise(count * i // shares for i in range(shares + 1))
+    list(_pool(threads).map(lambda bounds: kernel(*bounds, *arguments), ranges))
+
+
+@functools.cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, "lfsr-kernel")

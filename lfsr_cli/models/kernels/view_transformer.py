@@ -1,0 +1,143 @@
+"""`ViewTransformer` in one pass: a pixel's views stay in cache from the first linear layer to the last.
+
+The channels of the queries, keys and values are reordered so that a vector holds one channel of all eight heads.
+"""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK, ROW_BLOCK, copy_rows, matmul, operand, scratch
+from lfsr_cli.models.kernels.threads import in_parallel
+from lfsr_cli.models.kernels.vectors import exp2, full, kernel, load, maximum, routine, store, total
+from lfsr_cli.models.m2mt import HEADS, ViewTransformer
+
+_RUN = 16  # pixels fetched from each view at once
+
+
+class FusedViewTransformer(nn.Module):
+    """Overwrites its input."""
+
+    def __init__(self, plain: ViewTransformer) -> None:
+        super().__init__()
+        channels = plain.enter.in_features
+        heads_last = torch.arange(channels).view(HEADS, -1).T.flatten()
+        both = torch.cat([heads_last, channels + heads_last])
+        gain = torch.ones(2 * channels)
+        gain[:channels] = math.log2(math.e) / math.sqrt(channels / HEADS)
+        weight, bias = _with_norm_folded(plain.attention_norm, plain.query_key)
+        self.epsilon = plain.attention_norm.eps
+        self.weights = (
+            operand(plain.enter.weight, plain.enter.bias),
+            operand(gain[:, None] * weight[both], gain * bias[both]),
+            operand(plain.value.weight[heads_last], plain.value.bias[heads_last]),
+            operand(plain.mix.weight[:, heads_last], plain.mix.bias),
+            operand(*_with_norm_folded(plain.mlp_norm, plain.widen)),
+            operand(plain.narrow.weight, plain.narrow.bias),
+            operand(plain.leave.weight, plain.leave.bias),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.contiguous()
+        for views in x.flatten(2, 3).numpy():
+            in_parallel(_transform, views.shape[1], views, self.weights, self.epsilon)
+        return x
+
+
+def _with_norm_folded(norm: nn.LayerNorm, linear: nn.Linear) -> tuple[Tensor, Tensor]:
+    return linear.weight * norm.weight, linear.bias + linear.weight @ norm.bias
+
+
+@kernel
+def _transform(start: int, stop: int, x: np.ndarray, weights: tuple[np.ndarray, ...], epsilon: float) -> None:
+    enter, query_key, value, mix, widen, narrow, leave = weights
+    views, _, channels = x.shape
+    rows = (views + ROW_BLOCK - 1) // ROW_BLOCK * ROW_BLOCK
+    run, scores = scratch((_RUN, rows, channels)), scratch((views, ROW_BLOCK, HEADS))
+    tokens, values, wide = scratch((rows, channels)), scratch((rows, channels)), scratch((rows, 2 * channels))
+    for first in range(start, stop, _RUN):
+        count = min(_RUN, stop - first)
+        for view in range(views):
+            copy_rows(x[view, first : first + count], run[:, view])
+        for pixel in range(count):
+            work = run[pixel]
+            matmul(work, enter, tokens, False, 1.0)
+            _normalise(tokens, work, epsilon)
+            matmul(work, query_key, wide, False, 1.0)
+            matmul(tokens, value, values, False, 1.0)
+            _attend(wide, values, scores, work)
+            matmul(work, mix, tokens, True, 1.0)
+            _normalise(tokens, work, epsilon)
+            matmul(work, widen, wide, False, 0.0)
+            matmul(wide, narrow, tokens, True, 1.0)
+            matmul(tokens, leave, work, False, 1.0)
+        for view in range(views):
+            copy_rows(run[:, view], x[view, first : first + count])
+
+
+@routine
+def _normalise(x: np.ndarray, out: np.ndarray, epsilon: float) -> None:
+    rows, channels = x.shape
+    share = np.float32(1 / channels)
+    for row in range(rows):
+        sums = squares = full(0.0, COLUMN_BLOCK)
+        for c in range(0, channels, COLUMN_BLOCK):
+            part = load(x, (row, c), COLUMN_BLOCK)
+            sums += part
+            squares += part * part
+        mean = total(sums) * share
+        variance = max(total(squares) * share - mean * mean, np.float32(0))
+        gain = np.float32(1) / np.sqrt(variance + np.float32(epsilon))
+        for c in range(0, channels, COLUMN_BLOCK):
+            store(out, (row, c), (load(x, (row, c), COLUMN_BLOCK) - mean) * gain)
+
+
+@routine
+def _attend(query_key: np.ndarray, values: np.ndarray, scores: np.ndarray, out: np.ndarray) -> None:
+    """Five queries at a time, which is enough independent sums to keep the multipliers busy."""
+    views, channels = len(scores), values.shape[1]
+    for i in range(0, len(out), ROW_BLOCK):
+        for j in range(views):
+            sum0 = sum1 = sum2 = sum3 = sum4 = full(0.0, HEADS)
+            for c in range(0, channels, HEADS):
+                key = load(query_key, (j, channels + c), HEADS)
+                sum0 += load(query_key, (i, c), HEADS) * key
+                sum1 += load(query_key, (i + 1, c), HEADS) * key
+                sum2 += load(query_key, (i + 2, c), HEADS) * key
+                sum3 += load(query_key, (i + 3, c), HEADS) * key
+                sum4 += load(query_key, (i + 4, c), HEADS) * key
+            for step, score in enumerate((sum0, sum1, sum2, sum3, sum4)):
+                store(scores, (j, step, 0), score)
+        _softmax(scores)
+        for c in range(0, channels, HEADS):
+            sum0 = sum1 = sum2 = sum3 = sum4 = full(0.0, HEADS)
+            for j in range(views):
+                value = load(values, (j, c), HEADS)
+                sum0 += load(scores, (j, 0, 0), HEADS) * value
+                sum1 += load(scores, (j, 1, 0), HEADS) * value
+                sum2 += load(scores, (j, 2, 0), HEADS) * value
+                sum3 += load(scores, (j, 3, 0), HEADS) * value
+                sum4 += load(scores, (j, 4, 0), HEADS) * value
+            for step, mixed in enumerate((sum0, sum1, sum2, sum3, sum4)):
+                store(out, (i + step, c), mixed)
+
+
+_SCORES = ROW_BLOCK * HEADS
+
+
+@routine
+def _softmax(scores: np.ndarray) -> None:
+    """In base 2 along the first axis, for five queries and all heads at once."""
+    top = load(scores, (0, 0, 0), _SCORES)
+    for j in range(1, len(scores)):
+        top = maximum(top, load(scores, (j, 0, 0), _SCORES))
+    summed = full(0.0, _SCORES)
+    for j in range(len(scores)):
+        weight = exp2(load(scores, (j, 0, 0), _SCORES) - top)
+        store(scores, (j, 0, 0), weight)
+        summed += weight
+    share = 1.0 / summed
+    for j in range(len(scores)):
+        store(scores, (j, 0, 0), load(scores, (j, 0, 0), _SCORES) * share)

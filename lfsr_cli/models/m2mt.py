@@ -1,0 +1,189 @@
+"""M2MT-Net (Hu, Chen, Chung and Shen, 2025) in plain torch.
+
+Features are (batch, view, height, width, channel) throughout. Each stage is a module of its own, so that
+`kernels.tuning` can put a kernel in its place.
+"""
+
+import math
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+LEAK = 0.2
+HEADS = 8
+_CUDA_GRID_LIMIT = 65535  # fused attention on CUDA fails on a larger batch
+
+
+@dataclass(frozen=True)
+class M2MTConfig:
+    scale: int = 4
+    blocks: int = 8
+    channels: int = 48
+    """C: features of one pixel in one view. A multiple of the eight heads."""
+    correlation_width: int = 128
+    """D: features of one pixel with its views merged."""
+    views_per_side: int = 5
+
+
+class M2MT(nn.Module):
+    """Maps studio-range luma (B, U, V, H, W) to (B, U, V, H s, W s)."""
+
+    def __init__(self, config: M2MTConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.first: nn.Module = ConvStack(1, config.channels, depth=1, bias=False)
+        self.head: nn.Module = ConvStack(config.channels, config.channels, depth=3, bias=False)
+        self.blocks = nn.ModuleList(Block(config) for _ in range(config.blocks))
+        self.tail: nn.Module = Tail(config.channels, config.scale)
+
+    def forward(self, luma: Tensor) -> Tensor:
+        enlarged = F.interpolate(luma.flatten(1, 2), scale_factor=self.config.scale, mode="bicubic")
+        return enlarged.unflatten(1, luma.shape[1:3]) + self.detail(luma)
+
+    def detail(self, luma: Tensor, window: int | None = None) -> Tensor:
+        """What the network adds to bicubic. With `window`, pixels attend only within squares of about that side."""
+        # bf16 has 129 values between 0.5 and 1, too few for the picture itself.
+        with torch.autocast(luma.device.type, enabled=False):
+            x = self.first(luma.flatten(1, 2)[..., None])
+        x = features = self.head(x)
+        for block in self.blocks:
+            x = block(x, window)
+        return self.tail(x + features).unflatten(1, luma.shape[1:3])
+
+
+class Block(nn.Module):
+    def __init__(self, config: M2MTConfig) -> None:
+        super().__init__()
+        channels, width, views = config.channels, config.correlation_width, config.views_per_side**2
+        self.before: nn.Module = ConvStack(channels, channels, depth=2, bias=False, residual=True)
+        self.merge: nn.Module = MergeViews(views * channels, width)
+        self.pixel_attention = PixelAttention(width, score_scale=(views * channels) ** -0.5)
+        self.split: nn.Module = SplitViews(width, views * channels)
+        self.view_transformer: nn.Module = ViewTransformer(channels)
+        self.after: nn.Module = ConvStack(channels, channels, depth=3, bias=True, residual=True)
+
+    def forward(self, skip: Tensor, window: int | None = None) -> Tensor:
+        x = self.before(skip)
+        x = self.split(self.pixel_attention(self.merge(x), window), x)
+        return self.after(self.view_transformer(x), skip)
+
+
+class ConvStack(nn.Module):
+    """3x3 convolutions within each view, each followed by a leaky ReLU; then the input and `skip` are added."""
+
+    def __init__(self, inputs: int, channels: int, depth: int, bias: bool, residual: bool = False) -> None:
+        super().__init__()
+        self.residual = residual
+        self.convs = nn.ModuleList(
+            nn.Conv2d(channels if i else inputs, channels, 3, padding=1, bias=bias) for i in range(depth)
+        )
+
+    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
+        y = x.flatten(0, 1).permute(0, 3, 1, 2)
+        for conv in self.convs:
+            y = F.leaky_relu_(conv(y), LEAK)
+        y = y.permute(0, 2, 3, 1).unflatten(0, x.shape[:2])
+        if self.residual:
+            y = x + y
+        return y if skip is None else skip + y
+
+
+class MergeViews(nn.Linear):
+    """One token (B, H, W, D) from all the views of a pixel."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x.permute(0, 2, 3, 1, 4).flatten(3))
+
+
+class SplitViews(nn.Linear):
+    """Spreads each token over its pixel's views, and adds the result to `x`."""
+
+    def forward(self, tokens: Tensor, x: Tensor) -> Tensor:  # type: ignore[override]
+        return x + super().forward(tokens).unflatten(3, (x.shape[1], -1)).permute(0, 3, 1, 2, 4)
+
+
+class PixelAttention(nn.Module):
+    """One head over the tokens (B, H, W, D)."""
+
+    def __init__(self, width: int, score_scale: float) -> None:
+        super().__init__()
+        self.score_scale = score_scale
+        self.norm = nn.LayerNorm(width)
+        self.query, self.key, self.value = (nn.Linear(width, width) for _ in range(3))
+
+    def forward(self, tokens: Tensor, window: int | None = None) -> Tensor:
+        if window is None:
+            return self._attend(tokens.flatten(1, 2)[:, None]).view_as(tokens)
+        members, places = _windows(tokens.shape[1], tokens.shape[2], window, tokens.device)
+        return self._attend(tokens.flatten(1, 2)[:, members]).flatten(1, 2)[:, places]
+
+    def _attend(self, groups: Tensor) -> Tensor:
+        normed = self.norm(groups)
+        query, key, value = self.query(normed), self.key(normed), self.value(groups)
+        return F.scaled_dot_product_attention(query, key, value, scale=self.score_scale)
+
+
+def _windows(height: int, width: int, window: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Equal windows that cover an area: the pixels of each (windows, members), and each pixel's place (H, W) there."""
+
+    def cover(length: int) -> tuple[Tensor, Tensor, Tensor]:
+        side = math.ceil(length / math.ceil(length / window))
+        starts = torch.arange(0, length, side, device=device).clamp(max=length - side)
+        pixel = torch.arange(length, device=device)
+        return starts[:, None] + pixel[:side], pixel // side, pixel - starts[pixel // side]
+
+    (rows, row_window, row_offset), (columns, column_window, column_offset) = cover(height), cover(width)
+    members = (rows[:, None, :, None] * width + columns[None, :, None, :]).flatten(2).flatten(0, 1)
+    index = row_window[:, None] * len(columns) + column_window
+    return members, index * members.shape[1] + row_offset[:, None] * columns.shape[1] + column_offset
+
+
+class ViewTransformer(nn.Module):
+    """A transformer layer over the views of each pixel, between two linear layers."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.enter, self.value, self.mix, self.leave = (nn.Linear(channels, channels) for _ in range(4))
+        self.attention_norm, self.mlp_norm = nn.LayerNorm(channels), nn.LayerNorm(channels)
+        self.query_key, self.widen = nn.Linear(channels, 2 * channels), nn.Linear(channels, 2 * channels)
+        self.narrow = nn.Linear(2 * channels, channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.enter(x)
+        query, key = self.query_key(self.attention_norm(x)).chunk(2, -1)
+        x = x + self.mix(view_attention(query, key, self.value(x)))
+        x = x + self.narrow(F.relu(self.widen(self.mlp_norm(x))))
+        return self.leave(x)
+
+
+def view_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Multi-head attention along the view axis of (B, N, H, W, C) tensors."""
+    batch, _, height, width, _ = value.shape
+    parts = (
+        t.unflatten(4, (HEADS, -1)).permute(0, 2, 3, 4, 1, 5).flatten(0, 2).split(_CUDA_GRID_LIMIT)
+        for t in (query, key, value)
+    )
+    mixed = torch.cat([F.scaled_dot_product_attention(*part) for part in zip(*parts, strict=True)])
+    return mixed.unflatten(0, (batch, height, width)).permute(0, 4, 1, 2, 3, 5).flatten(4)
+
+
+class Tail(nn.Module):
+    """1x1 convolution, pixel shuffle, leaky ReLU, 3x3 convolution to one channel: (B, N, H s, W s) in fp32.
+
+    The last convolution is applied as nine taps before the shuffle, so C channels are never laid out at full size.
+    """
+
+    def __init__(self, channels: int, scale: int) -> None:
+        super().__init__()
+        self.scale = scale
+        self.expand = nn.Linear(channels, scale * scale * channels, bias=False)
+        self.taps = nn.Linear(channels, 9, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        height, width = x.shape[2] * self.scale, x.shape[3] * self.scale
+        taps = self.taps(F.leaky_relu_(self.expand(x), LEAK).unflatten(4, (self.scale, self.scale, -1)))
+        taps = F.pad(taps.transpose(3, 4).reshape(*x.shape[:2], height, width, 9).float(), (0, 0, 1, 1, 1, 1))
+        shifted = [taps[:, :, i : i + height, j : j + width, 3 * i + j] for i in range(3) for j in range(3)]
+        return sum(shifted[1:], shifted[0])

@@ -1,0 +1,30 @@
+"""Views as floats that a network can take: one NaN or huge value would ruin every pixel near it."""
+
+import cv2
+import numpy as np
+
+from lfsr_cli.imaging.colour import to_unit
+
+_LOWEST, _HIGHEST = -0.25, 1.25  # reducing a picture overshoots 0..1, and the overshoot carries detail
+_WILD = 4.0
+
+
+def usable_view(view: np.ndarray, white: float) -> np.ndarray:
+    """(H, W, C) as float32 with white at 1. Wild samples take the mean of their neighbours; the rest are clamped."""
+    unit = to_unit(view, white)
+    if view.dtype.kind != "f":
+        return unit
+    wild = ~(np.abs(unit) <= _WILD)
+    if wild.any():
+        unit[wild] = 0
+        sums, counts = (cv2.blur(x, (3, 3)).reshape(unit.shape) for x in (unit, (~wild).astype(np.float32)))
+        unit[wild] = sums[wild] / np.maximum(counts[wild], 0.1)
+    return unit.clip(_LOWEST, _HIGHEST, out=unit)
+
+
+def count_unusable(views: np.ndarray, white: float) -> int:
+    """How many samples of (U, V, H, W, C) `usable_view` replaces or clamps."""
+    if views.dtype.kind != "f":
+        return 0
+    units = (to_unit(view, white) for row in views for view in row)
+    return sum(unit.size - int(np.count_nonzero((unit >= _LOWEST) & (unit <= _HIGHEST))) for unit in units)

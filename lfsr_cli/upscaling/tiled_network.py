@@ -1,0 +1,89 @@
+"""Runs a network over whole views, tile by tile."""
+
+import logging
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+
+from lfsr_cli.errors import ModelError
+from lfsr_cli.geometry.shear import best_shear, sheared
+from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE
+from lfsr_cli.models.m2mt import M2MT
+from lfsr_cli.models.runtime import Engine, is_out_of_memory
+from lfsr_cli.progress import Progress
+from lfsr_cli.upscaling.ensemble import self_ensemble
+from lfsr_cli.upscaling.levelled import Levelled
+from lfsr_cli.upscaling.tiles import blend_tiles
+from lfsr_cli.upscaling.windows import ViewWindow
+
+ATTENTION_WINDOW = 32  # the patch size of training, ours and the authors'
+SMALLEST_TILE = 16
+_SMALLEST_INPUT = 8  # in less, the networks see borders on both sides and shift the brightness
+_M2MT_TILE, _M2MT_OVERLAP = 160, 8
+_SPBP_TILE, _SPBP_OVERLAP = 192, 12
+
+
+class TiledNetwork:
+    def __init__(self, engine: Engine, tile: int | None = None, ensemble: bool = False) -> None:
+        self.engine, self.ensemble = engine, ensemble
+        self.scale = engine.network.config.scale
+        self.views_per_side = engine.network.config.views_per_side if isinstance(engine.network, M2MT) else 1
+        self.takes_views = isinstance(engine.network, M2MT)
+        self.tile = tile or (_M2MT_TILE if self.takes_views else _SPBP_TILE)
+
+    def view_details(self, field: Levelled, window: ViewWindow, progress: Progress) -> list[np.ndarray]:
+        """What M2MT-Net adds to the bicubic grey of each of the window's outputs, in the levelled units."""
+
+        def enlarge(rows: slice, columns: slice) -> list[np.ndarray]:
+            region = field.views, field.shown(window.positions), rows, columns
+            canvas, starts = sheared(*region, best_shear(*region))
+            details = self._run(LUMA_BLACK + LUMA_RANGE * canvas)
+            height, width = (self.scale * (pixels.stop - pixels.start) for pixels in (rows, columns))
+            corners = ((place, self.scale * starts[place]) for place in window.outputs.values())
+            return [details[place][y : y + height, x : x + width] / LUMA_RANGE for place, (y, x) in corners]
+
+        return self._blend(enlarge, field.views.shape[2:], _M2MT_OVERLAP, progress)
+
+    def picture(self, colour: np.ndarray, progress: Progress) -> np.ndarray:
+        """SPBP's enlargement of (H, W, 1 or 3)."""
+
+        def enlarge(rows: slice, columns: slice) -> np.ndarray:
+            tile = colour[rows, columns].transpose(2, 0, 1)
+            return self._run(tile) if len(tile) == 3 else self._run(tile.repeat(3, 0)).mean(0, keepdims=True)
+
+        return np.stack(self._blend(enlarge, colour.shape[:2], _SPBP_OVERLAP, progress), -1)
+
+    def _run(self, tile: np.ndarray) -> np.ndarray:
+        def network(inputs: torch.Tensor) -> torch.Tensor:
+            return self.engine(inputs, ATTENTION_WINDOW)
+
+        height, width = tile.shape[-2:]
+        rows, columns = (max(0, _SMALLEST_INPUT + 1 - side) // 2 for side in (height, width))
+        padding = [(0, 0)] * (tile.ndim - 2) + [(rows, rows), (columns, columns)]
+        inputs = torch.from_numpy(np.pad(tile, padding, "edge"))[None]
+        outputs = (self_ensemble(network, inputs) if self.ensemble else network(inputs))[0].numpy()
+        return outputs[..., rows * self.scale :, columns * self.scale :][
+            ..., : height * self.scale, : width * self.scale
+        ]
+
+    def _blend(
+        self,
+        enlarge: Callable[[slice, slice], Sequence[np.ndarray] | np.ndarray],
+        size: tuple[int, ...],
+        overlap: int,
+        progress: Progress,
+    ) -> list[np.ndarray]:
+        while True:
+            try:
+                return blend_tiles(enlarge, size, self.scale, self.tile, overlap, progress)
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                smaller = min(self.tile, max(size)) // 2
+                if smaller < SMALLEST_TILE:
+                    raise ModelError(
+                        "out of memory even with the smallest tiles; free some, or try another --device"
+                    ) from error
+            self.tile = smaller
+            logging.getLogger(__name__).info("Out of memory; going on with tiles of %d pixels.", smaller)
