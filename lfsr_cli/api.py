@@ -17,10 +17,18 @@ log = logging.getLogger(__name__)
 
 
 def load(
-    path: AnyPath, *, layout: str | None = None, grid: Position | None = None, views: int | None = None
+    path: AnyPath,
+    *,
+    layout: str | None = None,
+    grid: Position | None = None,
+    views: int | None = None,
+    calibration: AnyPath | None = None,
 ) -> LightField:
     """Reads a light field or a single image. The keywords are the command line's options."""
-    return table.read(Path(path), table.ReadOptions(Layout(layout) if layout else None, grid, views))
+    return table.read(
+        Path(path),
+        table.ReadOptions(Layout(layout) if layout else None, grid, views, Path(calibration) if calibration else None),
+    )
 
 
 def save(

@@ -23,10 +23,12 @@ class Metadata:
     """What is known of a light field besides its samples."""
 
     source: Path | None = None
+    form: str | None = None
+    """How it was stored there."""
     icc: bytes | None = None
     exif: bytes | None = None
-    captured: bool = False
-    """True if the views are known to come straight from a light field camera."""
+    calibration: str | None = None
+    """What a raw capture was decoded with."""
 
 
 @dataclass(frozen=True)
@@ -94,10 +96,13 @@ def five_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
     """The (U, V, H, W, C) that an array's shape stands for. Readers call it before they allocate."""
     full = {2: (1, 1, *shape, 1), 3: (1, 1, *shape), 4: (*shape, 1), 5: shape}.get(len(shape))
     if full is None or full[4] > 4 or 0 in full:
-        raise InputError(f"shape {shape} is neither (U, V, H, W[, C]) views nor an (H, W[, C]) image with C up to 4")
+        raise InputError(
+            f"shape {shape} is neither (U, V, H, W[, C]) views nor an (H, W[, C]) image with C up to 4; "
+            "for a stack of views give --grid UxV"
+        )
     rows, columns, height, width, channels = full
     if len(shape) == 4 and width in (1, 3, 4) and height > 4 and max(rows, columns) > _LARGEST_KNOWN_GRID:
-        raise InputError(f"shape {shape} looks like a stack of images; reshape it to (U, V, H, W, C)")
+        raise InputError(f"shape {shape} looks like a stack of images; give --grid UxV")
     if max(rows, columns) > MAX_VIEWS_PER_SIDE:
         raise InputError(
             f"shape {shape} means {rows}x{columns} views and the limit is {MAX_VIEWS_PER_SIDE} a side; "

@@ -1,9 +1,16 @@
 from pathlib import Path
 
+import platformdirs
 import pytest
 from typer.testing import CliRunner
 
 from lfsr_cli.cli.app import app
+
+
+@pytest.fixture(autouse=True)
+def _private_cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: folder)
 
 
 @pytest.fixture

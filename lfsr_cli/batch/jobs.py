@@ -18,8 +18,13 @@ class Job:
     target: Target
 
 
-def plan_jobs(sources: Sequence[Source], out: Path, form: Form | None, image_format: str | None) -> list[Job]:
-    """`out` is the file to write if it has a known extension, and otherwise a folder with an entry for each input."""
+def plan_jobs(
+    sources: Sequence[Source], out: Path, form: Form | None, image_format: str | None, default: Form | None = None
+) -> list[Job]:
+    """`out` is the file to write if it has a known extension, and otherwise a folder with an entry for each input.
+
+    With no `form` and no `default`, each input keeps its own.
+    """
     if names_a_file(out):
         if len(sources) > 1:
             raise UsageError(f"{out}: one file cannot hold {len(sources)} inputs; give a folder")
@@ -28,7 +33,10 @@ def plan_jobs(sources: Sequence[Source], out: Path, form: Form | None, image_for
         raise UsageError(f"{out}: is a file, and a folder is needed")
     else:
         jobs = [
-            Job(source.path, Target.named(out / source.stem, form or table.form_of(source.path), image_format or "png"))
+            Job(
+                source.path,
+                Target.named(out / source.stem, form or default or table.own_form(source.path), image_format or "png"),
+            )
             for source in sources
         ]
         jobs = _with_distinct_targets(jobs)

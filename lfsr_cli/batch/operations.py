@@ -11,6 +11,10 @@ from lfsr_cli.progress import Progress
 log = logging.getLogger(__name__)
 
 
+def conversion(light_field: LightField, form: Form, progress: Progress) -> ViewStream:
+    return light_field.stream()
+
+
 def upscaling(
     model: str | Path, scale: int | None, tta: bool, device: str, precision: str, tile: int | None
 ) -> Operation:

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from lfsr_cli.cli.convert import convert
+from lfsr_cli.cli.info import info
 from lfsr_cli.cli.models import models
 from lfsr_cli.cli.upscale import upscale
 
@@ -14,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (upscale, models):
+for command in (upscale, convert, info, models):
     app.command(no_args_is_help=command is not models)(command)
 
 

@@ -2,12 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from lfsr_cli.errors import UsageError
 from lfsr_cli.formats.forms import Form, ImageFormat, Layout
+
+if TYPE_CHECKING:
+    from lfsr_cli.formats.table import ReadOptions
 
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files, folders of views, or folders of these.")]
 Out = Annotated[
@@ -18,6 +21,9 @@ Format = Annotated[ImageFormat | None, Option("--format", "-f", help="The format
 Views = Annotated[str | None, Option(metavar="N|all", help="Take only the central N x N views.")]
 InputLayout = Annotated[Layout | None, Option("--layout", help="What the input is, where it does not show.")]
 Grid = Annotated[str | None, Option(metavar="UxV", help="Rows and columns of views, where they do not show.")]
+Calibration = Annotated[
+    Path | None, Option(metavar="PATH", help="White images for raw captures.  [default: those beside them]")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
 
 Scale = Annotated[int | None, Option("--scale", "-s", metavar="2|4", help="[default: 2, or the checkpoint's]")]
@@ -30,6 +36,18 @@ Tile = Annotated[str, Option(metavar="auto|N", help="The longest side of a tile;
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only warnings and errors.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Print details, and tracebacks with errors.")]
+
+
+def reading(
+    layout: Layout | None, grid: str | None, views: str | None, calibration: Path | None, raw_views: int | None = None
+) -> "ReadOptions":
+    from lfsr_cli.formats.table import ReadOptions
+
+    if calibration is not None and not calibration.exists():
+        raise UsageError(f"{calibration}: no such file or folder for --calibration")
+    return ReadOptions(
+        layout, pair(grid, "--grid"), count_or("all", views, "--views"), calibration, None if views else raw_views
+    )
 
 
 def count_or(word: str, text: str | None, option: str) -> int | None:

@@ -18,6 +18,7 @@ def upscale(
     image_format: options.Format = None,
     layout: options.InputLayout = None,
     grid: options.Grid = None,
+    calibration: options.Calibration = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
     tile: options.Tile = "auto",
@@ -27,20 +28,20 @@ def upscale(
 ) -> None:
     """Enlarge light fields or single images 2x or 4x.
 
-    The output has the input's own form unless --to or the name of OUT says otherwise.
+    The output has the input's own form unless --to or the name of OUT says otherwise. A raw capture gives a
+    folder of its central 5x5 views.
 
     \b
     Examples:
       lfsr upscale scene/ -o out/
-      lfsr upscale scene.npy -s 4 --to center -o picture.png
+      lfsr upscale IMG_0001.LFR -s 4 --to center -o picture.png
     """
     with reporting(quiet, verbose) as reporter:
         from lfsr_cli.batch import operations, runner
         from lfsr_cli.batch.jobs import plan_jobs
         from lfsr_cli.formats.finding import find_sources
-        from lfsr_cli.formats.table import ReadOptions
 
-        reading = ReadOptions(layout, options.pair(grid, "--grid"), options.count_or("all", views, "--views"))
+        reading = options.reading(layout, grid, views, calibration, raw_views=5)
         jobs = plan_jobs(find_sources(inputs, reading), out, to, image_format)
         operation = operations.upscaling(model, scale, tta, device, precision, options.count_or("auto", tile, "--tile"))
         with reporter.progress() as progress:

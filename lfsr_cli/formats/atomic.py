@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lfsr_cli.errors import OutputError
+from lfsr_cli.formats.record import NAME_IN_FOLDER, sidecar_of
 from lfsr_cli.formats.views import WRITTEN_NAME
 
 
@@ -16,7 +17,7 @@ def check_replaceable(path: Path, overwrite: bool) -> None:
         raise OutputError("exists already; add --overwrite to replace it")
     if path.is_dir():
         strangers = [entry.name for entry in path.iterdir() if not WRITTEN_NAME.fullmatch(entry.name)]
-        if strangers := [name for name in strangers if name not in (".DS_Store", "Thumbs.db")]:
+        if strangers := [name for name in strangers if name not in (NAME_IN_FOLDER, ".DS_Store", "Thumbs.db")]:
             raise OutputError(
                 f"holds {strangers[0]}, which lfsr did not write; move that away or choose another output"
             )
@@ -33,4 +34,8 @@ def staged(path: Path, overwrite: bool) -> Iterator[Path]:
         check_replaceable(path, overwrite)
         if path.exists() and (path.is_dir() or new.is_dir()):
             path.rename(Path(staging, "old"))
+        if new.is_file():  # the sidecar first, so that the output is never there without it
+            sidecar_of(path).unlink(missing_ok=True)
+            if sidecar_of(new).exists():
+                sidecar_of(new).replace(sidecar_of(path))
         new.replace(path)

@@ -7,7 +7,8 @@ from pathlib import Path
 from lfsr_cli.errors import InputError
 from lfsr_cli.formats import views
 from lfsr_cli.formats.forms import Layout
-from lfsr_cli.formats.table import READABLE_SUFFIXES, ReadOptions
+from lfsr_cli.formats.table import RAW_SUFFIXES, READABLE_SUFFIXES, ReadOptions
+from lfsr_cli.lytro.frames import is_capture
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,18 @@ def _search(folder: Path, options: ReadOptions) -> Iterator[Path]:
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith("."):
             continue
-        if _is_light_field(entry, options) if entry.is_dir() else entry.suffix.lower() in READABLE_SUFFIXES:
+        if _is_light_field(entry, options) if entry.is_dir() else _is_input(entry):
             yield entry
+
+
+def _is_input(file: Path) -> bool:
+    suffix = file.suffix.lower()
+    return file.is_file() and (is_capture(file) if suffix in RAW_SUFFIXES else suffix in READABLE_SUFFIXES)
 
 
 def _is_light_field(folder: Path, options: ReadOptions) -> bool:
     try:
-        if options.layout == Layout.PHOTOS or not views.images_in(folder):
+        if options.layout not in (None, Layout.VIEWS) or not views.images_in(folder):
             return False
         return options.layout == Layout.VIEWS or options.grid is not None or views.holds_views(folder)
     except (InputError, OSError):

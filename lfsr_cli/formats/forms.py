@@ -7,10 +7,14 @@ class Form(StrEnum):
     VIEWS = "views"
     CENTER = "center"
     NPY = "npy"
+    H5 = "h5"
+    MAT = "mat"
+    MOSAIC = "mosaic"
+    LENSLET = "lenslet"
 
 
-ARRAY_FORMS = {".npy": Form.NPY}
-IMAGE_FORMS = (Form.CENTER,)
+ARRAY_FORMS = {".npy": Form.NPY, ".h5": Form.H5, ".hdf5": Form.H5, ".mat": Form.MAT}
+IMAGE_FORMS = (Form.CENTER, Form.MOSAIC, Form.LENSLET)
 """The forms that are one image file."""
 
 
@@ -25,4 +29,6 @@ class Layout(StrEnum):
     """What an input is, where it does not show."""
 
     VIEWS = "views"
-    PHOTOS = "photos"
+    SINGLE = "single"
+    MOSAIC = "mosaic"
+    LENSLET = "lenslet"

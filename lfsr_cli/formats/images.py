@@ -1,21 +1,21 @@
 """One picture in one file, with its depth, alpha, colour profile and EXIF."""
 
-import contextlib
 import re
-import struct
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from lfsr_cli.errors import InputError, OutputError
+from lfsr_cli.imaging import exif
 from lfsr_cli.imaging.colour import colour_channels, from_unit, to_unit
 from lfsr_cli.lightfield import LightField, Metadata
 
 READABLE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".ppm", ".pgm"}
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_TIFF_ICC_TAG, _ORIENTATION_TAG = 34675, 274
+_TIFF_ICC_TAG = 34675
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # failures are reported here, in one line
 
@@ -54,10 +54,14 @@ def read_image(path: Path) -> LightField:
         raise InputError("cannot be read as an image; it is empty, cut short, too large or something else")
     found = {int(kind): block.tobytes() for kind, block in zip(np.ravel(kinds), blocks, strict=True)}
     icc = _tiff_profile(path) if content.startswith(_TIFF_SIGNATURES) else found.get(cv2.IMAGE_METADATA_ICCP)
+    pixels = _swap_red_and_blue(pixels)
+    if content.startswith(_TIFF_SIGNATURES) and pixels.dtype == np.uint8 and pixels.shape[2:] == (4,):
+        with Image.open(path) as image:  # OpenCV multiplies these colours by their alpha
+            pixels = np.array(image.convert("RGBA"))
     if content.startswith((b"P5", b"P6")):
         pixels = _stretched_to_type(pixels, content)
-    metadata = Metadata(source=path, icc=icc, exif=found.get(cv2.IMAGE_METADATA_EXIF))
-    return LightField.from_array(_swap_red_and_blue(pixels), metadata)
+    metadata = Metadata(source=path, form="image", icc=icc, exif=found.get(cv2.IMAGE_METADATA_EXIF))
+    return LightField.from_array(pixels, metadata)
 
 
 def write_image(path: Path, picture: np.ndarray, white: float, metadata: Metadata, image_format: str) -> None:
@@ -65,7 +69,9 @@ def write_image(path: Path, picture: np.ndarray, white: float, metadata: Metadat
     spec = IMAGE_FORMATS[image_format]
     if max(picture.shape[:2]) > spec.longest_side:
         raise OutputError(f"{image_format} holds at most {spec.longest_side:,} pixels a side; use -f png")
-    if picture.dtype not in (np.uint8, spec.deepest):
+    if image_format == "tiff" and picture.dtype.kind == "f":
+        picture = to_unit(picture, white, np.promote_types(picture.dtype, np.float32).type)
+    elif picture.dtype not in (np.uint8, spec.deepest):
         picture = from_unit(to_unit(picture, white), np.iinfo(spec.deepest).max, spec.deepest)
     if not spec.alpha:
         picture = colour_channels(picture)
@@ -81,16 +87,6 @@ def write_image(path: Path, picture: np.ndarray, white: float, metadata: Metadat
     if not done:
         raise OutputError(f"the picture cannot be encoded as {image_format}; use -f png")
     path.write_bytes(encoded.data)
-
-
-def exif_orientation(exif: bytes | None) -> int:
-    from PIL.Image import Exif
-
-    tags = Exif()
-    with contextlib.suppress(SyntaxError, ValueError, struct.error):  # broken EXIF turns no viewer's picture either
-        tags.load(exif or b"")
-    orientation = tags.get(_ORIENTATION_TAG, 1)
-    return orientation if orientation in range(1, 9) else 1
 
 
 def _swap_red_and_blue(pixels: np.ndarray) -> np.ndarray:
@@ -125,5 +121,5 @@ def _write_tiff(path: Path, picture: np.ndarray, metadata: Metadata) -> None:
         extrasamples=["unassalpha"] if channels == 4 else None,
         iccprofile=metadata.icc,
         metadata=None,
-        extratags=[(_ORIENTATION_TAG, "H", 1, exif_orientation(metadata.exif), True)],
+        extratags=[(exif.ORIENTATION, "H", 1, exif.orientation(metadata.exif), True)],
     )

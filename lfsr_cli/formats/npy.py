@@ -1,23 +1,30 @@
-"""NumPy's `.npy`."""
+"""NumPy's `.npy` and `.npz`."""
 
 import math
+import zipfile
 from pathlib import Path
 
 import numpy as np
 
-from lfsr_cli.errors import InputError
-from lfsr_cli.lightfield import LightField, Metadata, ViewStream, five_axes
+from lfsr_cli.formats.arrays import as_light_field, parsing, pick_variable, views_shape
+from lfsr_cli.lightfield import LightField, Position, ViewStream
 
 
-def read_npy(path: Path) -> LightField:
-    try:
-        shape = np.lib.format.open_memmap(path, "r").shape  # checks the header against the file and allocates nothing
-    except (ValueError, OverflowError, SyntaxError) as error:
-        raise InputError(
-            "cannot be read as a .npy array of numbers; it is empty, cut short or something else"
-        ) from error
-    five_axes(shape)
-    return LightField.from_array(np.load(path), Metadata(source=path))
+def read_npy(path: Path, grid: Position | None) -> LightField:
+    with parsing("a .npy array"):
+        views_shape(np.lib.format.open_memmap(path, "r").shape, grid)  # mapping checks the header and allocates nothing
+        return as_light_field(np.load(path), path, "npy", grid)
+
+
+def read_npz(path: Path, grid: Position | None) -> LightField:
+    with parsing("a .npz archive"), zipfile.ZipFile(path) as archive:
+        shapes = {
+            name.removesuffix(".npy"): _shape(archive, name) for name in archive.namelist() if name.endswith(".npy")
+        }
+        name = pick_variable(shapes)
+        views_shape(shapes[name], grid)
+        with archive.open(name + ".npy") as member:
+            return as_light_field(np.lib.format.read_array(member), path, "npz", grid)
 
 
 def write_npy(path: Path, stream: ViewStream) -> None:
@@ -29,3 +36,9 @@ def write_npy(path: Path, stream: ViewStream) -> None:
         for (u, v), view in stream.views:
             file.seek(start + (u * stream.shape[1] + v) * view_bytes)
             file.write(np.ascontiguousarray(view).data)
+
+
+def _shape(archive: zipfile.ZipFile, name: str) -> tuple[int, ...]:
+    with archive.open(name) as member:
+        short_header = np.lib.format.read_magic(member) == (1, 0)
+        return (np.lib.format.read_array_header_1_0 if short_header else np.lib.format.read_array_header_2_0)(member)[0]

@@ -1,14 +1,25 @@
-"""Picks the reader for a path and the writer for a form."""
+"""Picks the reader for a path, by its content, and the writer for a form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lfsr_cli.errors import InputError, OutputError, about
-from lfsr_cli.formats import atomic, images, npy, views
-from lfsr_cli.formats.forms import ARRAY_FORMS, Form, Layout
+from lfsr_cli.formats import atomic, images, npy, pictures, views
+from lfsr_cli.formats.forms import ARRAY_FORMS, IMAGE_FORMS, Form, Layout
+from lfsr_cli.formats.record import Record, sidecar_of
 from lfsr_cli.lightfield import LightField, Position, ViewStream
+from lfsr_cli.lytro import container, frames
 
-READABLE_SUFFIXES = {*ARRAY_FORMS, *images.READABLE_SUFFIXES}
+RAW_SUFFIXES = {*frames.CONTAINER_SUFFIXES, ".raw"}
+_KIND_OF_SUFFIX = {**ARRAY_FORMS, ".npz": "npz", **dict.fromkeys(RAW_SUFFIXES, "raw")}
+_KIND_OF_SIGNATURE = {
+    container.SIGNATURE: "raw",
+    b"\x93NUMPY": "npy",
+    b"PK\3\4": "npz",
+    b"MATLAB": "mat",
+    b"\x89HDF": "h5",
+}
+READABLE_SUFFIXES = {*_KIND_OF_SUFFIX, *images.READABLE_SUFFIXES}
 
 
 @dataclass(frozen=True)
@@ -17,23 +28,38 @@ class ReadOptions:
     grid: Position | None = None
     views: int | None = None
     """Keep only the central views, this many a side."""
+    calibration: Path | None = None
+    raw_views: int | None = None
+    """The views a side to decode from a raw capture when `views` is not given. None is all the usable ones."""
 
 
-def form_of(path: Path) -> Form:
-    """The form that writes back what is at `path`."""
-    return Form.VIEWS if path.is_dir() else ARRAY_FORMS.get(path.suffix.lower(), Form.CENTER)
+def kind_of(path: Path) -> str:
+    """`views`, `raw`, `npy`, `npz`, `h5`, `mat` or `image`."""
+    if path.is_dir():
+        return Form.VIEWS
+    named = _KIND_OF_SUFFIX.get(path.suffix.lower(), "image")
+    try:
+        with path.open("rb") as file:
+            start = file.read(8)
+    except OSError:
+        return named
+    shown = next((kind for signature, kind in _KIND_OF_SIGNATURE.items() if start.startswith(signature)), named)
+    return named if (shown, named) == (Form.H5, Form.MAT) else shown  # as Octave and scripts write version 7.3
+
+
+def own_form(path: Path) -> Form | None:
+    """The form in which an input is written back. None for an image, whose layout shows only when it is read."""
+    kind = kind_of(path)
+    return None if kind == "image" else Form({"raw": Form.VIEWS, "npz": Form.NPY}.get(kind, kind))
 
 
 def read(path: Path, options: ReadOptions | None = None) -> LightField:
     options = options or ReadOptions()
     with about(path, InputError):
-        match form_of(path):
-            case Form.VIEWS:
-                light_field = views.read_views(path, options.grid)
-            case Form.NPY:
-                light_field = npy.read_npy(path)
-            case _:
-                light_field = images.read_image(path)
+        try:
+            light_field = _read(path, options, _read_sidecar(path))
+        except MemoryError as error:
+            raise InputError("is too large for this machine's memory") from error
     return light_field.central(options.views) if options.views else light_field
 
 
@@ -44,7 +70,62 @@ def write(stream: ViewStream, path: Path, form: Form, image_format: str = "png",
                 views.write_views(place, stream, image_format)
             case Form.NPY:
                 npy.write_npy(place, stream)
-            case Form.CENTER:
-                center = (stream.shape[0] - 1) // 2, (stream.shape[1] - 1) // 2
-                (picture,) = (view for position, view in stream.views if position == center)
-                images.write_image(place, picture, stream.white, stream.metadata, image_format)
+            case Form.H5:
+                from lfsr_cli.formats.hdf5 import write_h5
+
+                write_h5(place, stream)
+            case Form.MAT:
+                from lfsr_cli.formats.matlab import write_mat
+
+                write_mat(place, stream)
+            case _:
+                pictures.write_picture(place, stream, form, image_format)
+        if (record := _left_over(stream, form, image_format)).says_anything:
+            sidecar_of(place).write_text(record.text())
+
+
+def _read(path: Path, options: ReadOptions, record: Record | None) -> LightField:
+    """h5py and SciPy are imported only for the files that need them."""
+    layout, grid = options.layout, options.grid
+    match kind_of(path):
+        case "raw":
+            from lfsr_cli.lytro.decode import decode
+
+            return decode(path, options.views or options.raw_views, options.calibration)
+        case "image":
+            if record and record.layout and not (layout or grid):
+                layout, grid = record.layout, record.grid
+            light_field = pictures.read_picture(path, layout, grid, our_own=record is not None)
+        case Form.VIEWS:
+            light_field = views.read_views(path, grid)
+        case Form.H5:
+            from lfsr_cli.formats.hdf5 import read_h5
+
+            light_field = read_h5(path, grid)
+        case Form.MAT:
+            from lfsr_cli.formats.matlab import read_mat
+
+            light_field = read_mat(path, grid)
+        case kind:
+            light_field = (npy.read_npy if kind == Form.NPY else npy.read_npz)(path, grid)
+    if light_field.grid == (1, 1) and (grid or layout in (Layout.MOSAIC, Layout.LENSLET)):
+        light_field = pictures.as_views(light_field, layout, grid)
+    return record.applied_to(light_field) if record else light_field
+
+
+def _read_sidecar(path: Path) -> Record | None:
+    sidecar = sidecar_of(path)
+    with about(sidecar.name, InputError):
+        return Record.parse(sidecar.read_bytes()) if sidecar.is_file() else None
+
+
+def _left_over(stream: ViewStream, form: Form, image_format: str) -> Record:
+    """What needs a file of its own."""
+    record = Record.of(stream)
+    if form in (Form.H5, Form.MAT):
+        return Record(stream.shape)
+    if form == Form.NPY:
+        return record
+    layout = Layout(form) if form in IMAGE_FORMS and form != Form.CENTER else None
+    record = replace(record, grey=stream.shape[4] == 2)  # images hold grey with alpha as RGBA
+    return replace(record, layout=layout, white=None, icc=None, exif=record.exif if image_format == "tiff" else None)

@@ -16,13 +16,13 @@ WRITABLE_SUFFIXES = {*ARRAY_FORMS, *images.FORMAT_OF_SUFFIX}
 class Target:
     path: Path
     form: Form | None
-    """None when an image file was named with no form, which suits a single image only."""
+    """None for an image file that takes the layout of its input."""
     image_format: str = "png"
 
     @classmethod
-    def named(cls, stem: Path, form: Form, image_format: str) -> Self:
+    def named(cls, stem: Path, form: Form | None, image_format: str) -> Self:
         """With the extension that the form calls for."""
-        suffix = images.IMAGE_FORMATS[image_format].suffixes[0] if form in IMAGE_FORMS else f".{form}"
+        suffix = images.IMAGE_FORMATS[image_format].suffixes[0] if form in (None, *IMAGE_FORMS) else f".{form}"
         return cls(stem if form == Form.VIEWS else stem.with_name(stem.name + suffix), form, image_format)
 
     @classmethod
@@ -42,11 +42,14 @@ class Target:
         return cls(path, form or ARRAY_FORMS.get(suffix), images.FORMAT_OF_SUFFIX.get(suffix, "png"))
 
     def form_for(self, light_field: LightField) -> Form:
-        if self.form is None and light_field.grid != (1, 1):
-            rows, columns = light_field.grid
-            choices = " or ".join(f"--to {form}" for form in IMAGE_FORMS)
-            raise UsageError(f"{self.path}: an image of {rows}x{columns} views needs {choices}; or give a folder")
-        return self.form or Form.CENTER
+        if self.form is not None or light_field.grid == (1, 1):
+            return self.form or Form.CENTER
+        if layout := {"mosaic": Form.MOSAIC, "lenslet": Form.LENSLET, "eslf": Form.LENSLET}.get(
+            light_field.metadata.form or ""
+        ):
+            return layout
+        rows, columns = light_field.grid
+        raise UsageError(f"{self.path}: an image of {rows}x{columns} views needs --to center, mosaic or lenslet")
 
 
 def names_a_file(path: Path) -> bool:

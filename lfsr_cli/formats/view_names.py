@@ -83,7 +83,7 @@ class Series:
             return _in_rows(files, math.isqrt(len(files)))
         raise InputError(
             f"{len(files)} views numbered {span[0]} to {span[-1]} make no square grid; "
-            "add any that are missing, or give --grid UxV, or --layout photos if they are separate pictures"
+            "add any that are missing, or give --grid UxV, or --layout single if they are separate pictures"
         )
 
 

@@ -34,7 +34,10 @@ def holds_views(folder: Path) -> bool:
 
 
 def read_views(folder: Path, grid: Position | None = None) -> LightField:
-    series = main_series(images_in(folder))
+    images = images_in(folder)
+    if len(images) == 1 and WRITTEN_NAME.fullmatch(images[0].name):
+        return _read_view(images[0])
+    series = main_series(images)
     if series is None or not (grid or holds_views(folder)):
         raise InputError("holds no grid of views; if numbered pictures are views, give --grid UxV")
     files = np.array(series.arrange(grid))
@@ -54,7 +57,7 @@ def read_views(folder: Path, grid: Position | None = None) -> LightField:
             data = _widened(data, channels, dtype)
             data[position] = _widened(view.data[0, 0], channels, dtype)
             white = max(white, view.white)
-    return LightField(data, white, replace(first.metadata, source=folder))
+    return LightField(data, white, replace(first.metadata, source=folder, form="views"))
 
 
 def write_views(folder: Path, stream: ViewStream, image_format: str) -> None:

@@ -11,7 +11,7 @@ _SMALLEST_SIDE = 12
 _WINDOW = 15  # wide enough to hold edges of both directions
 _LEAST_EXPLAINED = 0.15  # of the change between views; noise alone reaches about a third of this
 _SWAP_RATIO = 1.25
-_REVERSAL_CORRELATION = -0.3
+_CLEAR_CORRELATION = 0.3
 
 
 @dataclass(frozen=True)
@@ -31,25 +31,36 @@ class Orientation:
         return ", ".join(faults) or "consistent"
 
 
+@dataclass(frozen=True)
+class ParallaxFit:
+    explained: float
+    """The share of the change between views that parallax accounts for."""
+    orientation: Orientation | None
+    """None if the edges run too much one way to tell."""
+
+
 def find_orientation(views: np.ndarray) -> Orientation | None:
-    """From grey float32 views (U, V, H, W) of equal brightness. None where they show too little parallax to tell.
+    """From grey float32 views (U, V, H, W) of equal brightness. None where they do not tell."""
+    fit = fit_parallax(views)
+    return fit.orientation if fit else None
+
+
+def fit_parallax(views: np.ndarray) -> ParallaxFit | None:
+    """None where the views show none.
 
     A step along the view row changes a pixel by disparity times its horizontal gradient, and a step down the view
     column by the same disparity times its vertical gradient. That holds for shifts under a pixel, so it is fitted at
     every level of a pyramid and the level where it fits best decides.
     """
     level = central_views(views, 3)
-    best, explained = None, _LEAST_EXPLAINED
+    fits = []
     while level[..., 0, 0].size > 1 and min(level.shape[2:]) >= _SMALLEST_SIDE:
-        orientation, share = _fit(level)
-        if share > explained:
-            best, explained = orientation, share
+        fits.append(_fit(level))
         level = np.array([[cv2.pyrDown(view) for view in row] for row in level])
-    return best
+    return max((fit for fit in fits if fit.explained > _LEAST_EXPLAINED), key=lambda fit: fit.explained, default=None)
 
 
-def _fit(views: np.ndarray) -> tuple[Orientation, float]:
-    """The orientation that fits, and the share of the change between views that parallax then explains."""
+def _fit(views: np.ndarray) -> ParallaxFit:
     rows, columns = views.shape[:2]
     down = (views[-1].mean(0) - views[0].mean(0)) / max(1, rows - 1)
     across = (views[:, -1].mean(0) - views[:, 0].mean(0)) / max(1, columns - 1)
@@ -67,6 +78,8 @@ def _fit(views: np.ndarray) -> tuple[Orientation, float]:
     swapped = bool(np.square(crossed).sum() > _SWAP_RATIO * np.square(straight).sum())
     vertical, horizontal = crossed if swapped else straight
     energies = np.square([vertical, horizontal]).sum((1, 2), dtype=float)
-    limit = _REVERSAL_CORRELATION - 6 / min(mean.shape)  # a small picture has few windows, which may agree by chance
-    reversed_ = bool((vertical * horizontal).sum() < limit * np.sqrt(energies.prod()) - 1e-12)
-    return Orientation(swapped, reversed_), float(energies.sum()) / (change + 1e-12)
+    correlation = float((vertical * horizontal).sum() / (np.sqrt(energies.prod()) + 1e-12))
+    # A small picture has few windows, which may disagree by chance.
+    reversed_ = correlation < -_CLEAR_CORRELATION - 6 / min(mean.shape)
+    told = swapped or reversed_ or correlation > _CLEAR_CORRELATION or min(rows, columns) == 1
+    return ParallaxFit(float(energies.sum()) / (change + 1e-12), Orientation(swapped, reversed_) if told else None)

@@ -6,6 +6,8 @@
 import cv2
 import numpy as np
 
+from lfsr_cli.geometry.shifting import cut
+
 MAX_SHEAR = 16
 _WINDOW = 9
 _RESISTANCE = 0.15  # the share of a region that a shear must help, since it makes the canvas larger
@@ -13,7 +15,7 @@ _RESISTANCE = 0.15  # the share of a region that a shear must help, since it mak
 
 def best_shear(views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice) -> int:
     """The whole disparity to take out of a region."""
-    disparities = _whole_disparities(views, positions, rows, columns)
+    disparities = whole_disparities(views, positions, rows, columns)
     if len(disparities) < 0.02 * views[0, 0, rows, columns].size:
         return 0
     values, counts = np.unique(disparities, return_counts=True)
@@ -34,7 +36,8 @@ def sheared(
     canvas = np.empty((*positions.shape[:2], height, width), views.dtype)
     corners = (rows.start, columns.start) - starts
     for place in np.ndindex(positions.shape[:2]):
-        canvas[place] = _cut(views[tuple(positions[place])], *corners[place], height, width)
+        top, left = corners[place]
+        canvas[place] = cut(views[tuple(positions[place])], top, left, height, width)
     if shear:
         _borrow_margins(canvas.reshape(-1, height, width), corners.reshape(-1, 2), views.shape[2:])
     return canvas, starts
@@ -60,7 +63,7 @@ def overlap(first: np.ndarray, second: np.ndarray, down: int, right: int) -> tup
     )
 
 
-def _whole_disparities(views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+def whole_disparities(views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
     """Of the pixels with enough texture to tell, matched along the window's middle row and column."""
     row, column = positions.shape[0] // 2, positions.shape[1] // 2
     middle = positions[row, column]
@@ -72,17 +75,9 @@ def _whole_disparities(views: np.ndarray, positions: np.ndarray, rows: slice, co
     for cost, disparity in zip(costs, candidates, strict=True):
         for other in others[(others != middle).any(1)]:
             top, left = (rows.start, columns.start) - disparity * (other - middle)
-            cost += cv2.absdiff(_cut(views[tuple(other)], top, left, *reference.shape), reference)
+            cost += cv2.absdiff(cut(views[tuple(other)], top, left, *reference.shape), reference)
         cv2.blur(cost, (_WINDOW, _WINDOW), cost)
     # Repeating patterns and straight edges match at several disparities; the smallest is the safe guess.
     lowest = costs.min(0)
     best = (costs <= 1.15 * lowest + 1e-4).argmax(0)
     return candidates[best][lowest < 0.6 * costs.mean(0)]
-
-
-def _cut(view: np.ndarray, top: int, left: int, height: int, width: int) -> np.ndarray:
-    """A rectangle of (H, W), with edge pixels repeated where it reaches outside."""
-    if top >= 0 and left >= 0 and top + height <= view.shape[0] and left + width <= view.shape[1]:
-        return view[top : top + height, left : left + width]
-    rows = view.take(np.arange(top, top + height), 0, mode="clip")
-    return rows.take(np.arange(left, left + width), 1, mode="clip")

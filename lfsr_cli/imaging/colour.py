@@ -1,4 +1,6 @@
-"""Sample types, and BT.601 luma."""
+"""Sample types, BT.601 luma and sRGB's curve."""
+
+import functools
 
 import cv2
 import numpy as np
@@ -37,3 +39,15 @@ def from_unit(picture: np.ndarray, white: float, dtype: np.dtype | type) -> np.n
     depth = cv2.CV_8U if dtype == np.uint8 else cv2.CV_16U
     # One pass that scales, rounds and saturates.
     return cv2.addWeighted(picture, white, picture, 0, 0, dtype=depth).reshape(picture.shape)
+
+
+def linear_to_srgb16(linear: np.ndarray) -> np.ndarray:
+    """Linear light (H, W, C), floats in 0..1 or uint16, as uint16 under sRGB's curve."""
+    return _srgb_table().take(linear if linear.dtype == np.uint16 else from_unit(linear, 65535, np.uint16))
+
+
+@functools.cache
+def _srgb_table() -> np.ndarray:
+    linear = np.linspace(0, 1, 65536)
+    encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return np.round(65535 * encoded).astype(np.uint16)

@@ -1,10 +1,10 @@
 """The two bicubic resizes of this field: PyTorch's, inside the networks, and MATLAB's, which makes test inputs."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
-from scipy.sparse import csr_array
 
 
 def bicubic(picture: np.ndarray, scale: int) -> np.ndarray:
@@ -27,13 +27,20 @@ def matlab_resize(pictures: np.ndarray, factor: float) -> np.ndarray:
     return out
 
 
-def _matlab_matrix(length: int, factor: float) -> csr_array:
+def cubic_weight(distance: np.ndarray) -> np.ndarray:
+    """Keys's kernel with a = -0.5."""
+    t = np.abs(distance)
+    return np.where(t <= 1, (1.5 * t - 2.5) * t * t + 1, ((2.5 - 0.5 * t) * t - 4) * t + 2) * (t <= 2)
+
+
+def _matlab_matrix(length: int, factor: float) -> Any:
+    from scipy.sparse import csr_array  # slow to import, and only scoring needs it
+
     stretch = max(1.0, 1 / factor)
     outputs = np.arange(math.ceil(length * factor))[:, None]
     centres = (outputs + 0.5) / factor - 0.5
     inputs = np.floor(centres - 2 * stretch).astype(int) + np.arange(math.ceil(4 * stretch) + 2)
-    t = np.abs(inputs - centres) / stretch
-    weights = np.where(t <= 1, (1.5 * t - 2.5) * t * t + 1, ((2.5 - 0.5 * t) * t - 4) * t + 2) * (t <= 2)
+    weights = cubic_weight((inputs - centres) / stretch)
     weights /= weights.sum(1, keepdims=True)
     mirrored = np.minimum(inputs % (2 * length), (-1 - inputs) % (2 * length))
     rows = np.broadcast_to(outputs, inputs.shape)

@@ -29,7 +29,7 @@ def render(layers: Sequence[Layer], grid: Position, size: tuple[int, int]) -> np
     for u, v in np.ndindex(grid):
         offset = u - (grid[0] - 1) / 2, v - (grid[1] - 1) / 2
         for layer in layers:
-            colour = _seen(layer.texture, layer, offset, size, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
+            colour = _seen(layer.texture, layer, offset, size, cv2.INTER_LANCZOS4, cv2.BORDER_REFLECT)
             cover = _cover(layer, offset, size)[..., None]
             views[u, v] += cover * (colour.reshape(views.shape[2:]) - views[u, v])
     return views.clip(0, 1, out=views)

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 
 from lfsr_cli.errors import ModelError
+from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.geometry.shear import best_shear, sheared
 from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE
 from lfsr_cli.models.m2mt import M2MT
 from lfsr_cli.models.runtime import Engine, is_out_of_memory
 from lfsr_cli.progress import Progress
 from lfsr_cli.upscaling.ensemble import self_ensemble
-from lfsr_cli.upscaling.levelled import Levelled
 from lfsr_cli.upscaling.tiles import blend_tiles
 from lfsr_cli.upscaling.windows import ViewWindow
 

@@ -51,7 +51,7 @@ def choose_treatment(views: np.ndarray, as_stored: np.ndarray, captured: bool) -
         return Treatment(SINGLE_IMAGE, "a single image", sharpening, trust, power, notes)
     noise /= 1 + sharpening
     if captured:
-        model, reason = PHOTO, "a camera capture"
+        model, reason = PHOTO, "a Lytro capture"
     elif trust < 1:
         model, reason = PHOTO, "compressed"
     elif noise > _noise_limit(center, edges):

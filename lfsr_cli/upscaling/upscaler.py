@@ -8,8 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from lfsr_cli.errors import UsageError
+from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.imaging.colour import colour_channels, from_unit, grey
+from lfsr_cli.imaging.exif import camera_settings
 from lfsr_cli.imaging.resize import bicubic
+from lfsr_cli.imaging.samples import count_unusable, usable_view
 from lfsr_cli.imaging.sharpening import blur, undo_unsharp
 from lfsr_cli.lightfield import LightField, Position, ViewStream
 from lfsr_cli.models.catalogue import AUTO, BICUBIC, MODEL_NAMES, PHOTO, SINGLE_IMAGE, shipped_path
@@ -17,8 +20,6 @@ from lfsr_cli.models.checkpoints import load_network
 from lfsr_cli.models.runtime import Engine, Hardware
 from lfsr_cli.progress import Progress, part_of, unreported
 from lfsr_cli.upscaling import chroma, windows
-from lfsr_cli.upscaling.levelled import Levelled
-from lfsr_cli.upscaling.samples import count_unusable, usable_view
 from lfsr_cli.upscaling.tiled_network import SMALLEST_TILE, TiledNetwork
 from lfsr_cli.upscaling.treatment import Treatment, choose_treatment
 
@@ -70,7 +71,7 @@ class Upscaler:
             enlargements = ((view, lambda colour: bicubic(colour, self.scale)) for view in _views(light_field, wanted))
         else:
             field = Levelled.of(light_field)
-            treatment = self._treatment(field, light_field.metadata.captured)
+            treatment = self._treatment(field, light_field.metadata.exif)
             takes_views = self._network(treatment.model).takes_views
             notes = [*filter(None, [treatment.reason]), *field.notes, *treatment.notes]
             enlargements = (self._by_windows if takes_views else self._view_by_view)(field, treatment, wanted, progress)
@@ -96,8 +97,9 @@ class Upscaler:
     def _network(self, model: str) -> TiledNetwork:
         return self._load(shipped_path(model, self.scale) or Path(model))
 
-    def _treatment(self, field: Levelled, captured: bool) -> Treatment:
+    def _treatment(self, field: Levelled, exif: bytes | None) -> Treatment:
         if self.model == AUTO:
+            captured = str(camera_settings(exif).get("make")).lower().startswith("lytro")
             return choose_treatment(*field.specimen(), captured)
         if field.grid == (1, 1) and self._network(self.model).takes_views:
             return Treatment(SINGLE_IMAGE, f"a single image, and {self.model} needs several views")

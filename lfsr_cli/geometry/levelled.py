@@ -1,17 +1,17 @@
-"""A light field's grey views as the networks need them, with what it takes to undo that."""
+"""A light field's grey views as the networks and the disparity search need them, with what it takes to undo that."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from lfsr_cli.geometry import exposure
 from lfsr_cli.geometry.orientation import Orientation, find_orientation
 from lfsr_cli.geometry.shear import best_shear, sheared
 from lfsr_cli.imaging.colour import grey
 from lfsr_cli.imaging.crops import central_region
+from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.lightfield import LightField, Position, central_views, grid_positions
-from lfsr_cli.upscaling import exposure
-from lfsr_cli.upscaling.samples import usable_view
 
 _SPECIMEN_SIDE = 768  # the part of a large view that is examined
 
@@ -25,6 +25,8 @@ class Levelled:
     gains: np.ndarray
     origins: np.ndarray
     dead: np.ndarray
+    orientation: Orientation | None
+    """As stored. None if the views do not tell."""
     shear: int
     """The whole disparity of the middle of the scene."""
     notes: list[str]
@@ -35,7 +37,8 @@ class Levelled:
         for position in np.ndindex(light_field.grid):
             views[position] = grey(usable_view(light_field.data[position], light_field.white))
         dead = exposure.dead_views(views.mean((2, 3)))
-        orientation, shear = _geometry(views, dead)
+        found, shear = _geometry(views, dead)
+        orientation = found or Orientation()
         views, dead, origins = map(orientation.correct, (views, dead, grid_positions(dead.shape)))
         reference = tuple(exposure.stand_ins(dead)[len(dead) // 2, dead.shape[1] // 2])
         relative, overall = (
@@ -50,7 +53,7 @@ class Levelled:
             "views of unequal brightness, equalised for the network": (relative != 1).any(),
             f"dim, brightened {overall:.0f} times for the network": overall > 1.5,
         }
-        return cls(views, gains, origins, dead, shear, [note for note, holds in notes.items() if holds])
+        return cls(views, gains, origins, dead, found, shear, [note for note, holds in notes.items() if holds])
 
     @property
     def grid(self) -> Position:
@@ -77,12 +80,12 @@ class Levelled:
         return seen_by_all if seen_by_all.size else canvas, as_stored
 
 
-def _geometry(views: np.ndarray, dead: np.ndarray) -> tuple[Orientation, int]:
+def _geometry(views: np.ndarray, dead: np.ndarray) -> tuple[Orientation | None, int]:
     """Judged on the central views, each scaled to the same mean."""
     positions = central_views(exposure.stand_ins(dead), 3)
     central = views[positions[..., 0], positions[..., 1], *central_region(views.shape, _SPECIMEN_SIDE)]
     central /= 2 * np.maximum(central.mean((2, 3), keepdims=True), 1e-9)
-    orientation = find_orientation(central) or Orientation()
-    central = orientation.correct(central)
+    orientation = find_orientation(central)
+    central = (orientation or Orientation()).correct(central)
     everywhere = grid_positions(central.shape[:2])
     return orientation, best_shear(central, everywhere, *central_region(central.shape, 256))

@@ -1,0 +1,55 @@
+"""HDF5: a dataset of views, as lfsr and the old HCI benchmark store it, or BasicLFSR's mosaics of luma."""
+
+import re
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from lfsr_cli.formats import layouts
+from lfsr_cli.formats.arrays import RECORD_VARIABLE, VARIABLE, as_light_field, parsing, pick_variable, views_shape
+from lfsr_cli.formats.record import Record
+from lfsr_cli.lightfield import LightField, Position, ViewStream, five_axes
+
+REDUCED_LUMA, TRUE_LUMA = "Lr_SAI_y", "Hr_SAI_y"
+
+
+def read_h5(path: Path, grid: Position | None) -> LightField:
+    with parsing("an HDF5 file"), h5py.File(path) as file:
+        if REDUCED_LUMA in file:
+            return as_light_field(basiclfsr_views(file, REDUCED_LUMA, path, grid), path, "basiclfsr", None)
+        dataset = file[pick_variable(dataset_shapes(file))]
+        views_shape(dataset.shape, grid)
+        light_field = as_light_field(dataset[()], path, "h5", grid)
+        record = file.attrs.get(RECORD_VARIABLE)
+        return light_field if record is None else Record.parse(record).applied_to(light_field)
+
+
+def write_h5(path: Path, stream: ViewStream) -> None:
+    with h5py.File(path, "w") as file:
+        file.attrs[RECORD_VARIABLE] = Record.of(stream).text()
+        dataset = file.create_dataset(VARIABLE, stream.shape, stream.dtype)
+        for position, view in stream.views:
+            dataset[position] = view
+
+
+def dataset_shapes(file: h5py.File) -> dict[str, tuple[int, ...]]:
+    """Of the datasets stored in the file itself, at any depth. Links to other files are not followed."""
+    shapes = {}
+
+    def note(name: str, entry: h5py.HLObject) -> None:
+        if isinstance(entry, h5py.Dataset) and not (name.startswith("#") or entry.external or entry.is_virtual):
+            shapes[name] = entry.shape or ()
+
+    file.visititems(note)
+    return shapes
+
+
+def basiclfsr_views(file: h5py.File, name: str, path: Path, grid: Position | None) -> np.ndarray:
+    """Studio-range luma (U, V, H, W, 1). The grid is only in the name of a folder above, such as SR_5x5_4x."""
+    named = re.search(r"SR_([1-9]\d*)x([1-9]\d*)_", str(path.resolve()))
+    five_axes(dataset_shapes(file)[name])
+    mosaic = np.atleast_3d(file[name][()].T)
+    return np.ascontiguousarray(
+        layouts.split(mosaic, "mosaic", grid or ((int(named[1]), int(named[2])) if named else (5, 5)))
+    )

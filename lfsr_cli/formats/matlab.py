@@ -1,0 +1,115 @@
+"""MATLAB's `.mat`: version 5, and version 7.3, which is HDF5 with the axes reversed."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import h5py
+import numpy as np
+import scipy.io
+
+from lfsr_cli.formats.arrays import RECORD_VARIABLE, VARIABLE, as_light_field, parsing, pick_variable, views_shape
+from lfsr_cli.formats.hdf5 import dataset_shapes
+from lfsr_cli.formats.record import Record
+from lfsr_cli.imaging import exif
+from lfsr_cli.imaging.colour import linear_to_srgb16, to_unit
+from lfsr_cli.lightfield import LightField, Position, ViewStream
+
+LARGEST_VERSION_5 = 2**31 - 2**16
+_HEADER_7_3 = b"MATLAB 7.3 MAT-file, written by lfsr, HDF5 schema 1.00 .".ljust(116) + bytes(8) + b"\0\x02IM"
+_CLASSES = {"float32": "single", "float64": "double"}
+Lookup = Callable[[str], Any]
+"""A variable, or a field such as `DecodeOptions/Gamma`, with MATLAB's axes. Cells of text come as one string."""
+
+
+def read_mat(path: Path, grid: Position | None) -> LightField:
+    with parsing("a .mat file"):
+        if not h5py.is_hdf5(path):
+            shapes = {name: shape for name, shape, _ in scipy.io.whosmat(path, appendmat=False)}
+            return _read(path, shapes, lambda name: _from_version_5(path, name, shapes), grid)
+        with h5py.File(path) as file:
+            shapes = {name: shape[::-1] for name, shape in dataset_shapes(file).items()}
+            return _read(
+                path, shapes, lambda name: _from_version_7_3(file, file[name]) if name in shapes else None, grid
+            )
+
+
+def write_mat(path: Path, stream: ViewStream) -> None:
+    """Version 5, which SciPy reads too, unless the array is too large for it."""
+    record, dtype = Record.of(stream).text(), np.dtype(np.float32) if stream.dtype == np.float16 else stream.dtype
+    if math.prod(stream.shape) * dtype.itemsize <= LARGEST_VERSION_5:
+        with path.open("wb") as opened:
+            return scipy.io.savemat(
+                opened, {VARIABLE: stream.collect().data.astype(dtype, copy=False), RECORD_VARIABLE: record}
+            )
+    with h5py.File(path, "w", userblock_size=512) as file:
+        text = file.create_dataset(RECORD_VARIABLE, data=np.frombuffer(record.encode("utf-16-le"), "<u2")[:, None])
+        text.attrs.update({"MATLAB_class": np.bytes_("char"), "MATLAB_int_decode": np.int32(2)})
+        dataset = file.create_dataset(VARIABLE, stream.shape[::-1], dtype, chunks=(*stream.shape[:1:-1], 1, 1))
+        dataset.attrs["MATLAB_class"] = np.bytes_(_CLASSES.get(dtype.name, dtype.name))
+        for (u, v), view in stream.views:
+            dataset[..., v : v + 1, u : u + 1] = view.T[..., None, None]
+    with path.open("r+b") as opened:
+        opened.write(_HEADER_7_3)
+
+
+def _read(path: Path, shapes: dict[str, tuple[int, ...]], lookup: Lookup, grid: Position | None) -> LightField:
+    name, record = pick_variable(shapes), lookup(RECORD_VARIABLE)
+    # Unless lfsr wrote it, what follows the colours is a confidence weight and not alpha.
+    colours_only = record is None and len(shapes[name]) == 5 and shapes[name][4] in (4, 5)
+    views_shape((*shapes[name][:4], 3) if colours_only else shapes[name], grid)
+    array = lookup(name)
+    light_field = as_light_field(_row_major(array[..., :3] if colours_only else array), path, "mat", grid)
+    if record is not None:
+        return Record.parse(record).applied_to(light_field)
+    from_toolbox = any(variable.partition("/")[0] == "DecodeOptions" for variable in shapes)
+    return _developed(light_field, lookup) if from_toolbox and light_field.data.shape[4] == 3 else light_field
+
+
+def _developed(decoded: LightField, lookup: Lookup) -> LightField:
+    """LFToolbox's output is linear camera RGB until its ColourCorrect task has run, and the Illum's stays linear."""
+    balance, matrix, gamma = (lookup(f"DecodeOptions/{field}") for field in ("ColourBalance", "ColourMatrix", "Gamma"))
+    corrected = "ColourCorrect" in str(lookup("DecodeOptions/OptionalTasks"))
+    metadata = replace(decoded.metadata, form="lftoolbox", exif=exif.made_by("Lytro"))
+    if corrected and gamma is not None and (isinstance(gamma, str) or np.ravel(gamma)[0] != 1):
+        return replace(decoded, metadata=metadata)
+    balance = np.ones(3) if corrected or balance is None else np.ravel(balance)
+    matrix = np.eye(3) if corrected or matrix is None else np.transpose(matrix)
+    data = np.empty(decoded.data.shape, np.uint16)
+    for position in np.ndindex(decoded.grid):
+        balanced = np.minimum(
+            to_unit(decoded.data[position], decoded.white) * balance.astype(np.float32), float(balance.min())
+        )
+        data[position] = linear_to_srgb16(cv2.transform(balanced, matrix.astype(float)))
+    return LightField(data, 65535.0, metadata)
+
+
+def _row_major(array: np.ndarray) -> np.ndarray:
+    """In bands of columns, which stay in cache: one transposed copy of the whole is several times slower."""
+    if array.ndim < 4:
+        return np.ascontiguousarray(array)
+    out = np.empty(array.shape, array.dtype)
+    for column in range(0, array.shape[3], 16):
+        for row in range(0, array.shape[2], 32):
+            out[:, :, row : row + 32, column : column + 16] = array[:, :, row : row + 32, column : column + 16]
+    return out
+
+
+def _from_version_5(path: Path, name: str, shapes: dict[str, tuple[int, ...]]) -> Any:
+    variable, _, field = name.partition("/")
+    if variable not in shapes:
+        return None
+    is_array = len(shapes[variable]) > 1 and not field and variable != RECORD_VARIABLE
+    value = scipy.io.loadmat(path, appendmat=False, variable_names=[variable], simplify_cells=not is_array)[variable]
+    return value.get(field) if field else value
+
+
+def _from_version_7_3(file: h5py.File, dataset: h5py.Dataset) -> Any:
+    if h5py.check_dtype(ref=dataset.dtype):
+        return " ".join(str(_from_version_7_3(file, file[reference])) for reference in dataset[()].flat)
+    if dataset.attrs.get("MATLAB_class") in (b"char", "char") or dataset.name.endswith("/OptionalTasks"):
+        return "".join(map(chr, dataset[()].flat))
+    return dataset[()].T

@@ -1,0 +1,54 @@
+"""One image file as a light field: a single picture, a mosaic, or a lenslet image such as Lytro's ESLF."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from lfsr_cli.formats import layouts
+from lfsr_cli.formats.forms import Form, Layout
+from lfsr_cli.formats.images import read_image, write_image
+from lfsr_cli.formats.layout_detection import detect_layout
+from lfsr_cli.imaging import exif
+from lfsr_cli.imaging.colour import linear_to_srgb16
+from lfsr_cli.lightfield import LightField, Position, ViewStream
+
+log = logging.getLogger(__name__)
+
+_ESLF_GRIDS = ((14, 14), (15, 15))  # Lytro's and LFToolbox's
+
+
+def read_picture(path: Path, layout: Layout | None, grid: Position | None, our_own: bool) -> LightField:
+    image = as_views(read_image(path), layout, grid)
+    is_eslf = image.metadata.form == Form.LENSLET and image.grid in _ESLF_GRIDS and image.data.shape[4] == 4
+    if is_eslf and not our_own:
+        return _developed_eslf(image)
+    return image
+
+
+def as_views(image: LightField, layout: Layout | None, grid: Position | None) -> LightField:
+    layout, grid = detect_layout(image.data[0, 0], layout, grid)
+    if layout == Layout.SINGLE:
+        return image
+    log.info("%s: read as a %s of %dx%d views", image.metadata.source, layout, *grid)
+    views = np.ascontiguousarray(layouts.split(image.data[0, 0], layout, grid))
+    return LightField(views, image.white, replace(image.metadata, form=layout.value))
+
+
+def write_picture(path: Path, stream: ViewStream, form: Form, image_format: str) -> None:
+    if form == Form.CENTER:
+        center = (stream.shape[0] - 1) // 2, (stream.shape[1] - 1) // 2
+        (picture,) = (view for position, view in stream.views if position == center)
+    else:
+        picture = layouts.joined(stream, form)
+    write_image(path, picture, stream.white, stream.metadata, image_format)
+
+
+def _developed_eslf(eslf: LightField) -> LightField:
+    """Its alpha only marks the samples that saw light, and at 16 bits its values are linear."""
+    data = np.empty((*eslf.data.shape[:4], 3), eslf.data.dtype)
+    for position in np.ndindex(eslf.grid):
+        colour = eslf.data[position][..., :3] * (eslf.data[position][..., 3:] > 0)
+        data[position] = linear_to_srgb16(colour) if data.dtype == np.uint16 else colour
+    return LightField(data, eslf.white, replace(eslf.metadata, form="eslf", exif=exif.made_by("Lytro"), icc=None))

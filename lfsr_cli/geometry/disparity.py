@@ -1,0 +1,99 @@
+"""The disparity of one view, by a plane sweep that allows for occlusion."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+
+from lfsr_cli.geometry.aggregation import GuidedFilter, path_costs
+from lfsr_cli.geometry.shear import whole_disparities
+from lfsr_cli.geometry.shifting import b_spline, shifted, warped
+from lfsr_cli.lightfield import Position, grid_positions
+
+_STEP = 0.2  # pixels that the outermost view moves between labels
+_MOST_LABELS = 128
+_NOISE, _MISMATCH, _EDGE_MISMATCH = 0.006, 0.012, 0.06  # in brightness; errors count up to the last two
+_OCCLUSION_PRICE = 1.5  # how much better half of the views must match than all of them
+_DIRECTIONS = 8
+_EDGE_REACH, _EDGE_JUMP, _LIKENESS = 3, 0.3, 0.3
+
+
+def estimate_disparity(views: np.ndarray, reference: Position, live: np.ndarray) -> np.ndarray:
+    """(H, W) in pixels a view, positive nearer, from equally bright grey views (U, V, H, W) of which `live` count.
+
+    A point beside an edge is hidden from the views on one side, so each label's cost is the best among all the views
+    and the halves of them in eight directions. Semi-global matching then fills flat areas from their surroundings.
+    """
+    offsets = grid_positions(live.shape) - reference
+    used = live & offsets.any(-1)
+    if not used.any():
+        return np.zeros(views.shape[2:], np.float32)
+    center, *others = (cv2.bilateralFilter(view, 5, _NOISE, 1.2) for view in (views[reference], *views[used]))
+    offsets = offsets[used].astype(np.float32)
+    labels, subsets = _labels(views, reference, float(np.abs(offsets).max())), _subsets(offsets)
+    smooth, pool_costs = shifted(center, 0, 0, b_spline), GuidedFilter(center)
+
+    def cost(disparity: float) -> np.ndarray:
+        moved = [
+            shifted(view, disparity * y, disparity * x, b_spline) for view, (y, x) in zip(others, offsets, strict=True)
+        ]
+        whole, half = _mismatch(moved, smooth, subsets, _MISMATCH)
+        return pool_costs(np.minimum(whole, _OCCLUSION_PRICE * half))
+
+    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
+        costs = np.stack(list(pool.map(cost, labels)), 1)
+        down, across = pool.map(path_costs, (costs, np.ascontiguousarray(costs.T)), (smooth, smooth.T))
+    down += across.T
+    disparity = _best_label(down + 4 * costs, labels)
+    return _with_sharp_edges(disparity, center, others, offsets, subsets)
+
+
+def _labels(views: np.ndarray, reference: Position, reach: float) -> np.ndarray:
+    """They span what a coarse search finds, with a margin for its rounding."""
+    near = (grid_positions((3, 3)) + np.subtract(reference, 1)).clip(0, np.subtract(views.shape[:2], 1))
+    coarse = whole_disparities(views, near, slice(0, views.shape[2]), slice(0, views.shape[3]))
+    low, high = np.quantile(coarse, (0.002, 0.998)) if len(coarse) else (0, 0)
+    return np.linspace(low - 1, high + 1, min(_MOST_LABELS, math.ceil((high - low + 2) * reach / _STEP) + 1))
+
+
+def _subsets(offsets: np.ndarray) -> np.ndarray:
+    """(subsets, views): weights that average over all the views, and then over each half of them."""
+    angles = 2 * np.pi * np.arange(_DIRECTIONS) / _DIRECTIONS
+    halves = np.column_stack([np.sin(angles), np.cos(angles)]) @ offsets.T > -1e-6
+    members = np.vstack([np.ones(len(offsets)), halves[halves.any(1)]])
+    return (members / members.sum(1, keepdims=True)).astype(np.float32)
+
+
+def _mismatch(moved: list[np.ndarray], center: np.ndarray, subsets: np.ndarray, most: float) -> tuple[np.ndarray, ...]:
+    """The mean error of all the views, and of their best half."""
+    errors = np.stack([cv2.absdiff(view, center) for view in moved]).reshape(len(moved), -1)
+    means = (subsets @ np.minimum(errors, most, out=errors)).reshape(-1, *center.shape)
+    return means[0], means[1:].min(0)
+
+
+def _best_label(costs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """From (H, labels, W), to a fraction of a label by a parabola."""
+    best = costs.argmin(1).clip(1, len(labels) - 2)
+    before, at, after = (np.take_along_axis(costs, best[:, None] + i, 1)[:, 0] for i in (-1, 0, 1))
+    between = ((before - after) / (2 * np.maximum(before + after - 2 * at, 1e-9))).clip(-1, 1)
+    return cv2.medianBlur((labels[best] + between * (labels[1] - labels[0])).astype(np.float32), 3)
+
+
+def _with_sharp_edges(
+    disparity: np.ndarray, center: np.ndarray, others: list[np.ndarray], offsets: np.ndarray, subsets: np.ndarray
+) -> np.ndarray:
+    """Smoothing fattens near objects. Along a jump, each pixel chooses again between the two sides, by how it
+    matches alone and by which side it looks like. A near point is seen by all the views, and a far one by half."""
+    reach = np.ones((2 * _EDGE_REACH + 1,) * 2, np.uint8)
+    far, near = cv2.erode(disparity, reach), cv2.dilate(disparity, reach)
+    at_jump, was_near = near - far > _EDGE_JUMP, disparity > (far + near) / 2
+    costs = []
+    for side, members, subset in ((far, at_jump & ~was_near, 1), (near, at_jump & was_near, 0)):
+        moved = [warped(view, side, *offset) for view, offset in zip(others, offsets, strict=True)]
+        inner = cv2.erode((members | ~at_jump).astype(np.float32), np.ones((3, 3)))
+        weights = members * (inner + np.float32(0.02))
+        typical = cv2.blur(weights * center, (5, 5)) / (cv2.blur(weights, (5, 5)) + 1e-6)
+        costs.append(_mismatch(moved, center, subsets, _EDGE_MISMATCH)[subset] + _LIKENESS * np.abs(center - typical))
+    is_near = costs[1] < costs[0]
+    return cv2.medianBlur(np.where(at_jump & (is_near != was_near), np.where(is_near, near, far), disparity), 3)

@@ -1,0 +1,57 @@
+"""The little of EXIF that lfsr acts on."""
+
+import contextlib
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PIL import ExifTags, Image
+
+ORIENTATION = ExifTags.Base.Orientation
+_SETTINGS = {
+    "make": ExifTags.Base.Make,
+    "model": ExifTags.Base.Model,
+    "taken": ExifTags.Base.DateTimeOriginal,
+    "exposure_seconds": ExifTags.Base.ExposureTime,
+    "iso": ExifTags.Base.ISOSpeedRatings,
+    "f_number": ExifTags.Base.FNumber,
+    "focal_length_mm": ExifTags.Base.FocalLength,
+}
+
+
+def _tags(exif: bytes | None) -> dict[int, Any]:
+    tags = Image.Exif()
+    with contextlib.suppress(SyntaxError, ValueError, struct.error):  # other programs ignore broken EXIF too
+        tags.load(exif or b"")
+        return {**tags, **tags.get_ifd(ExifTags.IFD.Exif)}
+    return {}
+
+
+def orientation(exif: bytes | None) -> int:
+    value = _tags(exif).get(ORIENTATION, 1)
+    return value if value in range(1, 9) else 1
+
+
+def camera_settings(exif: bytes | None) -> dict[str, str | float]:
+    tags = _tags(exif)
+    found = {
+        name: tags[tag] for name, tag in _SETTINGS.items() if tag in tags and not isinstance(tags[tag], tuple | bytes)
+    }
+    return {
+        name: value if isinstance(value, str | int) else float(value) for name, value in found.items() if value == value
+    }
+
+
+def made_by(make: str) -> bytes:
+    tags = Image.Exif()
+    tags[ExifTags.Base.Make] = make
+    return tags.tobytes().removeprefix(b"Exif\0\0")
+
+
+def upright(array: np.ndarray, orientation: int, planes: Sequence[tuple[int, int]]) -> np.ndarray:
+    """Applies an EXIF orientation to each plane, given as its row axis and its column axis."""
+    for rows, columns in planes:
+        array = array.swapaxes(rows, columns) if orientation >= 5 else array
+        array = np.flip(array, (rows,) * (orientation in (3, 4, 7, 8)) + (columns,) * (orientation in (2, 3, 6, 7)))
+    return array

@@ -1,0 +1,53 @@
+"""From a raw capture to upright 16-bit sRGB views."""
+
+import logging
+import math
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from lfsr_cli.imaging.colour import linear_to_srgb16
+from lfsr_cli.imaging.exif import upright
+from lfsr_cli.lightfield import LightField, Metadata
+from lfsr_cli.lytro import sensor
+from lfsr_cli.lytro.calibration import choose_white
+from lfsr_cli.lytro.frames import open_capture, unpack
+from lfsr_cli.lytro.grid import LensGrid
+from lfsr_cli.lytro.metadata import FrameInfo
+from lfsr_cli.lytro.optics import find_optics
+from lfsr_cli.lytro.views import ViewSampler, usable_views
+
+log = logging.getLogger(__name__)
+
+
+def decode(path: Path, views: int | None = None, calibration: Path | None = None) -> LightField:
+    """The central `views` x `views`, or all the usable ones."""
+    capture = open_capture(path)
+    info, choice = capture.info, choose_white(capture, path, calibration)
+    mosaic = sensor.linear_mosaic(unpack(capture.payload(), info), info)
+    optics = find_optics(mosaic, info, choice)
+    log.info("%s: %s capture, %s", path, info.camera, optics.description)
+    grid, description, rgb = optics.grid, optics.description, sensor.camera_rgb(mosaic, optics.fall_off, info)
+    del mosaic, optics  # 330 MB for the Illum
+    data = upright(_views(rgb, grid, info, views), info.orientation, [(0, 1), (2, 3)])
+    metadata = Metadata(source=path, form="raw", exif=info.exif(), calibration=description)
+    return LightField(np.ascontiguousarray(data), 65535.0, metadata)
+
+
+def _views(rgb: np.ndarray, grid: LensGrid, info: FrameInfo, wanted: int | None) -> np.ndarray:
+    sampler = ViewSampler(grid, rgb.shape)
+    count = min(wanted or usable_views(grid.pitch), 2 * int(grid.pitch / 2 - 0.4) + 1)
+    matrix = np.reshape(info.colour_matrix, (3, 3)) * info.exposure_gain / (sensor.RGB_WHITE - sensor.RGB_BLACK)
+    to_linear_srgb = np.column_stack([matrix, -sensor.RGB_BLACK * matrix.sum(1)])
+    data = np.zeros((count, count, *sampler.size, 3), np.uint16)
+
+    def develop(position: tuple[int, ...]) -> None:
+        down, right = (index - count // 2 for index in position)
+        if math.hypot(down, right) < grid.pitch / 2:  # farther out is the next lens, so the view stays black
+            data[position] = linear_to_srgb16(cv2.transform(sampler.view(rgb, down, right), to_linear_srgb))
+
+    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
+        list(pool.map(develop, np.ndindex(count, count)))
+    return data
