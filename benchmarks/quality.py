@@ -71,12 +71,16 @@ def cases(scale: int) -> dict[str, tuple[Change | None, Change | None, list[str]
     def capture(views: np.ndarray) -> np.ndarray:
         return noise(matlab_resize(each_view(lambda view: blur(view, 0.375 * scale))(views), 1 / scale))
 
+    def box(view: np.ndarray) -> np.ndarray:
+        return cv2.resize(view, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA)
+
     def after_reduction(change: Change) -> Change:
         return lambda views: change(matlab_resize(views, 1 / scale))
 
     return {
         "clean": (None, None, ["auto", "m2mt"]),
         "blur and noise": (None, capture, ["auto", "photo"]),
+        "box filter": (None, each_view(box), ["auto"]),
         "soft": (each_view(lambda view: blur(view, scale)), None, ["auto"]),
         "2x2 grid": (lambda views: views[1:3, 1:3], None, ["auto"]),
         "1x5 grid": (lambda views: views[2:3], None, ["auto"]),
@@ -108,7 +112,7 @@ def main() -> None:
     parser.add_argument("scenes", type=Path, nargs="+")
     parser.add_argument("--only", nargs="+", metavar="CASE")
     arguments = parser.parse_args()
-    upscalers = {name: Upscaler(name, arguments.scale) for name in ("bicubic", "auto", "m2mt", "photo")}
+    upscalers = {name: Upscaler.of(name, arguments.scale) for name in ("bicubic", "auto", "m2mt", "photo")}
     for name, (change, spoil, models) in cases(arguments.scale).items():
         for path in arguments.scenes if name in (arguments.only or [name]) else []:
             scene = table.read(path).central(5)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from lfsr_cli.errors import LfsrError
 
 if TYPE_CHECKING:
-    from lfsr_cli.api import LightField, load, save, upscale
+    from lfsr_cli.api import LightField, evaluate, load, save, upscale
 
-__all__ = ["LfsrError", "LightField", "load", "save", "upscale"]
+__all__ = ["LfsrError", "LightField", "evaluate", "load", "save", "upscale"]
 
 
 def __getattr__(name: str) -> Any:

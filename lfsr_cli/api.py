@@ -2,14 +2,19 @@
 
 import logging
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lfsr_cli.formats import table
+from lfsr_cli.errors import InputError
+from lfsr_cli.formats import atomic, table
 from lfsr_cli.formats.forms import Form, Layout
 from lfsr_cli.formats.targets import Target
 from lfsr_cli.lightfield import LightField, Position
+from lfsr_cli.render.writing import write_form
 
 AnyPath = str | os.PathLike[str]
 Input = LightField | np.ndarray | AnyPath
@@ -42,7 +47,9 @@ def save(
     """Writes the form that the extension of `path` stands for; with none, `path` becomes a folder of views."""
     light_field = _as_light_field(light_field)
     target = Target.at(Path(path), Form(to) if to else None, image_format)
-    table.write(light_field.stream(), target.path, target.form_for(light_field), target.image_format, overwrite)
+    form = target.form_for(light_field)
+    with atomic.staged(target.path, overwrite) as place:
+        write_form(light_field.stream(), replace(target, path=place), form)
 
 
 def upscale(
@@ -52,6 +59,8 @@ def upscale(
     *,
     tta: bool = False,
     center_only: bool = False,
+    chroma: str = "auto",
+    model_file: AnyPath | None = None,
     device: str = "auto",
     precision: str = "auto",
     tile: int | None = None,
@@ -59,12 +68,54 @@ def upscale(
     """Enlarges as `lfsr upscale` does. The result has the input's type, range and channels."""
     from lfsr_cli.upscaling.upscaler import Upscaler  # so that loading and saving do not wait for torch
 
-    upscaler = Upscaler(os.fspath(model), scale, tta, device, precision, tile)
+    upscaler = Upscaler.of(
+        os.fspath(model), scale, tta, device, precision, tile, [Path(model_file)] if model_file else [], chroma
+    )
     result = upscaler.run(_as_light_field(light_field), center_only)
     log.info("%s", result.summary)
     for warning in result.warnings:
         log.warning("%s", warning)
     return result.stream.collect()
+
+
+def evaluate(
+    truth: Input | Sequence[Input],
+    scale: int | None = None,
+    models: AnyPath | Sequence[AnyPath] = (),
+    *,
+    pred: AnyPath | None = None,
+    protocol: str = "basiclfsr",
+    tta: bool = False,
+    consistency: bool = False,
+    blur: float = 0,
+    noise: float = 0,
+    seed: int = 0,
+    model_file: AnyPath | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+) -> dict[str, Any]:
+    """Scores as `lfsr evaluate` does, and returns what its `--json` prints. A scene that fails raises."""
+    from lfsr_cli.analysis import evaluation
+    from lfsr_cli.analysis.scenes import Degradation
+
+    truths = [truth] if isinstance(truth, LightField | np.ndarray | str | os.PathLike) else truth
+    settings = evaluation.Settings(
+        models=[os.fspath(model) for model in ([models] if isinstance(models, str | os.PathLike) else models)],
+        predictions=[Path(pred)] if pred else [],
+        scale=scale,
+        protocol=protocol,
+        tta=tta,
+        consistency=consistency,
+        degradation=Degradation(blur, noise, seed),
+        model_files=[Path(model_file)] if model_file else [],
+        device=device,
+        precision=precision,
+    )
+    inputs = [Path(each) if isinstance(each, str | os.PathLike) else _as_light_field(each) for each in truths]
+    report = evaluation.evaluate(inputs, settings).report
+    if report["errors"]:
+        raise InputError(report["errors"][0])
+    return report
 
 
 def _as_light_field(source: Input) -> LightField:

@@ -1,5 +1,6 @@
 """The errors that a user can cause. Each message is one line: the cause and the way out."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,11 +26,13 @@ class UsageError(LfsrError):
 
 
 @contextmanager
-def about(subject: object, kind: type[LfsrError]) -> Iterator[None]:
+def about(subject: object, kind: type[LfsrError], system_errors: bool = True) -> Iterator[None]:
     """Puts `subject` in front of errors of that `kind`, and makes the system's errors into such."""
     try:
         yield
     except kind as error:
         raise type(error)(f"{subject}: {error}") from error
     except OSError as error:
-        raise kind(f"{subject}: {error.strerror or error}") from error
+        if not system_errors:
+            raise
+        raise kind(f"{subject}: {os.strerror(error.errno) if error.errno else error}") from error

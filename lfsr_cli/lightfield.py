@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+import cv2
 import numpy as np
 
+from lfsr_cli import exif
 from lfsr_cli.errors import InputError
 
 MAX_VIEWS_PER_SIDE = 128
@@ -58,6 +60,25 @@ class LightField:
 
     def central(self, count: int) -> Self:
         return replace(self, data=central_views(self.data, count))
+
+    def upright(self) -> "LightField":
+        """With the turn that its EXIF asks for applied to views and pixels, for outputs that cannot carry it."""
+        turn = exif.orientation(self.metadata.exif)
+        if turn == 1:
+            return self
+        data = np.ascontiguousarray(exif.upright(self.data, turn, [(0, 1), (2, 3)]))
+        return LightField(data, self.white, replace(self.metadata, exif=exif.without_turn(self.metadata.exif)))
+
+    def no_larger_than(self, side: int) -> "LightField":
+        factor = side / max(self.data.shape[2:4])
+        if factor >= 1:
+            return self
+        height, width = (max(1, round(factor * length)) for length in self.data.shape[2:4])
+        data = np.empty((*self.grid, height, width, self.data.shape[4]), self.data.dtype)
+        for position in np.ndindex(self.grid):
+            view = self.data[position].astype(np.float32) if data.dtype.kind == "f" else self.data[position]
+            data[position] = cv2.resize(view, (width, height), interpolation=cv2.INTER_AREA).reshape(data.shape[2:])
+        return replace(self, data=data)
 
     def stream(self) -> "ViewStream":
         views = (((u, v), self.data[u, v]) for u, v in np.ndindex(self.grid))

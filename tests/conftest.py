@@ -2,9 +2,32 @@ from pathlib import Path
 
 import platformdirs
 import pytest
+import torch
 from typer.testing import CliRunner
 
 from lfsr_cli.cli.app import app
+
+OUTSIDE_MODEL = """
+import torch
+import torch.nn.functional as F
+import toolbox_options
+
+print("chatter")
+
+
+class get_model(torch.nn.Module):
+    def __init__(self, args):
+        super().__init__()
+        self.views, self.scale = args.angRes_in, args.scale_factor
+        self.up = torch.nn.Conv2d(1, self.scale**2, 3, padding=1)
+
+    def forward(self, mosaic, info):
+        assert info == [5, 5] and mosaic.shape[1:] == (1, 160, 160)
+        views = mosaic.view(-1, 5, 32, 5, 32).transpose(2, 3).reshape(-1, 1, 32, 32)
+        detail, side = F.pixel_shuffle(self.up(views), self.scale), 32 * self.scale
+        views = F.interpolate(views, scale_factor=self.scale, mode="bicubic") + detail
+        return views.view(-1, 5, 5, side, side).transpose(2, 3).reshape(-1, 1, 5 * side, 5 * side)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -20,6 +43,19 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs ../shared")
     return folder
+
+
+@pytest.fixture
+def outside_model(tmp_path):
+    """A toolbox's model file, which sees one view at a time, and its checkpoint for 2x."""
+    (folder := tmp_path / "toolbox/model/SR").mkdir(parents=True)
+    (tmp_path / "toolbox/toolbox_options.py").write_text(
+        "import argparse\nargparse.ArgumentParser().parse_args()\nWIDTH = 8"
+    )
+    (folder / "Tiny.py").write_text(OUTSIDE_MODEL)
+    state = {"module.up.weight": 1e-3 * torch.ones(4, 1, 3, 3).cumsum(0), "module.up.bias": torch.zeros(4)}
+    torch.save({"epoch": 1, "state_dict": state}, tmp_path / "theirs.pth")
+    return "--model-file", folder / "Tiny.py", "-m", tmp_path / "theirs.pth"
 
 
 @pytest.fixture

@@ -60,3 +60,13 @@ def only_error(result):
     (line,) = [line for line in result.stderr.splitlines() if line.startswith("error: ")]
     assert "Traceback" not in result.stderr
     return line
+
+
+def sharpness(picture):
+    return np.abs(np.diff(grey(np.asarray(picture, np.float32))))
+
+
+def shift_between(first, second):
+    """In pixels, right and down."""
+    pair = (np.ascontiguousarray(grey(np.asarray(picture, np.float32)), np.uint8) for picture in (first, second))
+    return tuple(np.median(cv2.calcOpticalFlowFarneback(*pair, None, 0.5, 3, 15, 10, 5, 1.1, 0), (0, 1)))

@@ -14,8 +14,8 @@ from skimage import data
 import lfsr_cli
 from lfsr_cli import LightField
 from lfsr_cli.errors import InputError
+from lfsr_cli.exif import made_by
 from lfsr_cli.formats import matlab
-from lfsr_cli.imaging.exif import made_by
 from lfsr_cli.lightfield import Metadata
 
 ARRAYS = [("a.npy", None, None), ("a.h5", None, None), ("a.mat", None, None)]

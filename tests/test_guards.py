@@ -17,7 +17,7 @@ from lfsr_cli.upscaling.upscaler import Upscaler
 
 @pytest.fixture(scope="module")
 def auto():
-    upscaler = Upscaler()
+    upscaler = Upscaler.of()
     return lambda views: upscaler.run(LightField.from_array(views))
 
 
@@ -55,6 +55,14 @@ def test_clean_input_gets_m2mt_and_noisy_gets_photo(auto, grid):
 def test_fine_texture_is_not_taken_for_noise_or_sharpening(auto):
     views = render([Layer(noise_texture((300, 300), np.random.default_rng(0)), 1.3)], (5, 5), (256, 256))
     assert auto(reduced(views)).summary == "2x with m2mt (little noise)"
+
+
+def test_a_box_reduction_gets_photo(auto):
+    truth = scene(size=(64, 80))
+    small = each_view(lambda view: cv2.resize(view, (40, 32), interpolation=cv2.INTER_AREA), truth)
+    result = auto(small)
+    assert "photo (aliased" in result.summary
+    assert gain(result, small, truth) > 2
 
 
 def test_a_zipper_gets_photo(auto):

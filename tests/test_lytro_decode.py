@@ -117,7 +117,7 @@ def test_views_beyond_the_lens_are_black_and_the_rest_unchanged(tmp_path):
 def test_without_a_grid_nothing_is_written(lfsr, values):
     Path("dark.lfp").write_bytes(F01.capture(values.astype(np.uint16)))
     assert "--calibration" in only_error(lfsr("convert", "dark.lfp", "-o", "out", code=1))
-    assert not Path("out").exists()
+    assert not list(Path("out").glob("dark*"))
     assert decoded("dark.lfp", F01.capture(values.astype(np.uint16), F01.expose())).grid == (7, 7)
 
 

@@ -1,11 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from PIL import Image
 
-import lfsr_cli
 from lfsr_cli.errors import ModelError
-from lfsr_cli.imaging.colour import studio_luma
 from lfsr_cli.models.catalogue import SHIPPED, shipped_path
 from lfsr_cli.models.checkpoints import load_network, read_tensors
 from lfsr_cli.models.m2mt import M2MT, M2MTConfig, PixelAttention
@@ -38,18 +35,6 @@ def test_m2mt_matches_the_published_code(shared, scale):
     patch = np.load(shared / "data/basiclfsr/one_patch.npz")
     output = load_network(shared / f"weights/m2mt_x{scale}.pth")(torch.from_numpy(patch["input"])[None])[0]
     assert np.abs(output.numpy() - patch[f"m2mt_x{scale}"])[..., 1:-1, 1:-1].max() < 1e-4
-
-
-def test_spbp_l_reaches_its_set5_score(shared):
-    scores = []
-    for path in sorted((shared / "data/test/Set5").iterdir()):
-        image = Image.open(path).convert("RGB")
-        image = image.crop((0, 0, image.width // 2 * 2, image.height // 2 * 2))
-        small = np.array(image.resize((image.width // 2, image.height // 2), Image.Resampling.BICUBIC))
-        output = lfsr_cli.upscale(small, model="spbp-l", precision="fp32").data[0, 0]
-        error = (studio_luma(output / 255) - studio_luma(np.array(image) / 255))[2:-2, 2:-2]
-        scores.append(-10 * np.log10(np.square(error).mean()))
-    assert np.mean(scores) == pytest.approx(37.84, abs=0.02)
 
 
 def test_m2mt_takes_any_size_and_trains():

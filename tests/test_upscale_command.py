@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import ROOT, as_bytes, only_error, photograph, scene, write_picture, write_views
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 
 import lfsr_cli
 from lfsr_cli.models.catalogue import shipped_path
@@ -29,7 +29,7 @@ def views(lfsr):
 
 
 def listing(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*"))
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if ".lfsr" not in path.parts)
 
 
 def test_the_readmes_first_upscale(lfsr):
@@ -166,6 +166,19 @@ def test_the_profile_and_orientation_are_kept(lfsr, views, suffix):
     lfsr("upscale", "turned.jpg", "-o", "o" + suffix, *QUICK)
     with Image.open("o" + suffix) as image:
         assert (image.info["icc_profile"], image.getexif()[274]) == (profile, 6)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg"])
+def test_the_date_is_kept_and_strip_leaves_an_upright_picture_with_nothing(lfsr, views, suffix):
+    profile, exif = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(), Image.Exif()
+    exif.update({274: 6, 306: "2015:05:17 13:31:37"})
+    Image.fromarray(views[0, 0]).save("turned.png", icc_profile=profile, exif=exif)
+    lfsr("upscale", "turned.png", "-o", "kept" + suffix, *QUICK)
+    lfsr("upscale", "turned.png", "-o", "bare" + suffix, "--strip", *QUICK)
+    with Image.open("kept" + suffix) as kept, Image.open("bare" + suffix) as bare:
+        assert kept.getexif()[306] == exif[306]
+        assert (dict(bare.getexif()), bare.info.get("icc_profile")) == ({}, None)
+        np.testing.assert_allclose(bare, np.array(ImageOps.exif_transpose(kept), int), atol=12)
 
 
 def test_models_lists_the_seven(lfsr):

@@ -8,6 +8,7 @@ from lfsr_cli.errors import ModelError
 from lfsr_cli.imaging.resize import bicubic, matlab_resize
 from lfsr_cli.models.runtime import Engine
 from lfsr_cli.progress import unreported
+from lfsr_cli.training.scenes import Layer, disc, render
 from lfsr_cli.upscaling import windows
 from lfsr_cli.upscaling.ensemble import self_ensemble
 from lfsr_cli.upscaling.tiles import blend_tiles
@@ -75,6 +76,30 @@ def test_colour_is_kept(model):
     assert np.abs(lfsr_cli.upscale(reduced(truth), model=model).data - truth).mean((0, 1, 2, 3)).max() < 0.012
 
 
+def test_each_chroma_method_beats_the_cheaper_one_on_noise():
+    truth = scene(size=(40, 48))
+    small = reduced(truth) + np.random.default_rng(0).normal(0, 0.025, (5, 5, 20, 24, 3)).astype(np.float32)
+    errors = [
+        np.square(lfsr_cli.upscale(small, chroma=method).data - truth).mean()
+        for method in ("bicubic", "auto", "network")
+    ]
+    assert errors[0] > 1.1 * errors[1] > 1.1**2 * errors[2]
+
+
+@pytest.mark.parametrize("grid", [(1, 1), (5, 5)])
+def test_alpha_edges_are_crisp_and_have_no_fringe(grid):
+    shape = Layer(np.ones((48, 48, 1), np.float32), 0.6, opacity=disc((48, 48), (24, 24), 15))
+    alpha = render([shape], grid, (48, 48))
+    small = reduced(alpha).clip(0, 1)
+    small[small < 0.02] = 0
+    colour = np.where(small > 0, np.float32([0.9, 0.8, 0.2]), np.float32([0, 0, 1]))
+    ours, plain = (
+        lfsr_cli.upscale(np.concatenate([colour, small], -1), model=model).data for model in ("auto", "bicubic")
+    )
+    assert psnr(ours[..., 3:], alpha) > psnr(plain[..., 3:], alpha) + 3
+    assert np.abs(ours[ours[..., 3] > 0.02][:, :3] - (0.9, 0.8, 0.2)).max() < 0.02
+
+
 def test_center_only_is_the_central_view_of_the_whole():
     views = as_bytes(scene((5, 4), (12, 16)))
     assert np.array_equal(lfsr_cli.upscale(views, center_only=True).data[0, 0], lfsr_cli.upscale(views).data[2, 1])
@@ -120,7 +145,7 @@ def test_the_ensemble_turns_views_with_pixels():
 
 def test_running_out_of_memory_retries_smaller(monkeypatch):
     run, small = Engine._run, reduced(scene(size=(48, 80)))
-    expected = lfsr_cli.upscale(small, tile=20).data
+    expected = lfsr_cli.upscale(small, model="m2mt", tile=20).data
 
     def limited(self, inputs, *rest):
         if max(inputs.shape[-2:]) > limit:
@@ -129,10 +154,10 @@ def test_running_out_of_memory_retries_smaller(monkeypatch):
 
     monkeypatch.setattr(Engine, "_run", limited)
     limit = 20
-    assert np.array_equal(lfsr_cli.upscale(small).data, expected)
+    assert np.array_equal(lfsr_cli.upscale(small, model="m2mt").data, expected)
     limit = 4
     with pytest.raises(ModelError, match="out of memory"):
-        lfsr_cli.upscale(small)
+        lfsr_cli.upscale(small, model="m2mt")
 
 
 def test_bicubic_is_pytorchs():

@@ -7,14 +7,14 @@ from typing import Any
 import cv2
 import numpy as np
 
+from lfsr_cli.exif import camera_settings
 from lfsr_cli.formats import table
-from lfsr_cli.geometry.disparity import estimate_disparity
+from lfsr_cli.geometry.disparity import scene_disparity
 from lfsr_cli.geometry.levelled import Levelled
-from lfsr_cli.imaging.exif import camera_settings
 from lfsr_cli.lytro.frames import open_capture
 from lfsr_cli.lytro.views import usable_views
 
-_SURVEY_SIDE = 192  # views are reduced to about this for the range of disparity
+_SURVEY_PIXELS = 30_000  # views are reduced to this for the range of disparity
 
 
 def describe(path: Path, reading: table.ReadOptions) -> dict[str, Any]:
@@ -45,10 +45,7 @@ def describe(path: Path, reading: table.ReadOptions) -> dict[str, Any]:
 
 def _disparity_range(field: Levelled) -> list[float]:
     """Of all but the nearest and farthest 2% of the textured pixels."""
-    factor = max(1, round(max(field.views.shape[2:]) / _SURVEY_SIDE))
-    size = [max(2, side // factor) for side in field.views.shape[:1:-1]]
-    views = np.array([[cv2.resize(view, size, interpolation=cv2.INTER_AREA) for view in row] for row in field.views])
     reference = field.grid[0] // 2, field.grid[1] // 2
-    texture = np.hypot(*np.gradient(views[reference]))
-    disparity = factor * estimate_disparity(views, reference, ~field.dead)[texture >= np.median(texture)]
+    texture = cv2.morphologyEx(field.views[reference], cv2.MORPH_GRADIENT, np.ones((3, 3)))
+    disparity = scene_disparity(field, reference, _SURVEY_PIXELS)[texture >= np.median(texture)]
     return [round(float(limit), 1) + 0.0 for limit in np.quantile(disparity, (0.02, 0.98))]

@@ -1,41 +1,81 @@
-"""Takes each job from its input to its output. One that fails is reported, and the rest go on."""
+"""Runs a batch on this machine's devices or on a Dask cluster, and gives each outcome as it comes."""
 
-import logging
-import time
-from collections.abc import Callable, Sequence
+import functools
+import itertools
+import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 
 from lfsr_cli.batch.jobs import Job
-from lfsr_cli.errors import InputError, ModelError, OutputError, about
-from lfsr_cli.formats import atomic, table
-from lfsr_cli.formats.forms import Form
-from lfsr_cli.lightfield import LightField, ViewStream
-from lfsr_cli.progress import Progress, part_of
+from lfsr_cli.batch.worker import Outcome, Work
+from lfsr_cli.errors import LfsrError, UsageError
+from lfsr_cli.progress import Progress
 
-Operation = Callable[[LightField, Form, Progress], ViewStream]
-log = logging.getLogger(__name__)
+_JOBS_PER_DEVICE = 2  # one has the network while the other is decoded or written
+_RETRY_SECONDS = 0.5
 
 
-def run_jobs(
-    jobs: Sequence[Job], reading: table.ReadOptions, operation: Operation, overwrite: bool, progress: Progress
-) -> int:
-    """Returns the number that failed."""
-    failures = 0
-    for index, job in enumerate(jobs):
+def run_here(work: Work, jobs: Sequence[Job], devices: Sequence[str], progress: Progress) -> Generator[Outcome]:
+    """Jobs that another run holds are left until last, and then waited for: that run may yet fail."""
+    if len(jobs) == 1:  # on this thread, which Ctrl-C stops at once
+        yield work.do(jobs[0], devices[0], progress=progress)
+        return
+    cancelled, own = threading.Event(), threading.local()
+    next_device, reading = itertools.cycle(devices), threading.Semaphore(len(devices))
+    shares: dict[Job, float] = {}
+    finished = 0
+
+    def report(job: Job, share: float) -> None:
+        if cancelled.is_set():
+            raise KeyboardInterrupt
+        shares[job] = share
+        progress((finished + sum(shares.copy().values())) / len(jobs))
+
+    def do(job: Job, patience: float) -> Outcome:
+        return work.do(job, own.device, patience, functools.partial(report, job), reading)
+
+    workers = _JOBS_PER_DEVICE * len(devices)
+    with ThreadPoolExecutor(workers, initializer=lambda: setattr(own, "device", next(next_device))) as pool:
         try:
-            _run(job, reading, operation, overwrite, part_of(progress, index, len(jobs)))
-        except (InputError, OutputError, ModelError) as error:
-            log.exception("%s", error)
-            failures += 1
-        progress((index + 1) / len(jobs))
-    return failures
+            waiting, patience = list(jobs), 0.0
+            while waiting:
+                futures, waiting = as_completed([pool.submit(do, job, patience) for job in waiting]), []
+                for outcome in (future.result() for future in futures):
+                    shares.pop(outcome.job, None)
+                    if outcome.status == "busy":
+                        waiting.append(outcome.job)
+                        continue
+                    finished += 1
+                    progress((finished + sum(shares.copy().values())) / len(jobs))
+                    yield outcome
+                patience = _RETRY_SECONDS
+        finally:
+            cancelled.set()
+            pool.shutdown(cancel_futures=True)
 
 
-def _run(job: Job, reading: table.ReadOptions, operation: Operation, overwrite: bool, progress: Progress) -> None:
-    started, target = time.perf_counter(), job.target
-    with about(target.path, OutputError):
-        atomic.check_replaceable(target.path, overwrite)
-    light_field = table.read(job.source, reading)
-    form = target.form_for(light_field)
-    with about(job.source, ModelError):
-        table.write(operation(light_field, form, progress), target.path, form, target.image_format, overwrite)
-    log.info("wrote %s in %.1f s", target.path, time.perf_counter() - started)
+def run_on_cluster(
+    work: Work, jobs: Sequence[Job], address: str, device: str, progress: Progress
+) -> Generator[Outcome]:
+    """The workers need lfsr, and the same files under the same paths. Dask redoes the jobs of one that dies."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise UsageError('--cluster needs Dask; install lfsr with its "cluster" extra') from error
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"no Dask scheduler answers at {address}") from error
+    work = replace(work, task=work.task.with_absolute_paths())
+    with client:
+        futures = {client.submit(work.do, job.absolute(), device, pure=False): job for job in jobs}
+        for finished, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
+            job = futures.pop(future)
+            try:
+                yield replace(future.result(), job=job)
+            except Exception as error:  # noqa: BLE001 - whatever became of the worker
+                yield Outcome(
+                    job, "failed", error=LfsrError(f"{job.source}: the cluster failed: {error}".splitlines()[0])
+                )
+            progress(finished / len(jobs))

@@ -1,7 +1,8 @@
 """`lfsr info`."""
 
 import json
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -24,7 +25,10 @@ _CAMERA_FACTS = {
 
 
 def info(
-    inputs: options.Inputs,
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="INPUT...", help="Files, folders of views, or folders of these.")
+    ],
+    recursive: options.Recursive = False,
     layout: options.InputLayout = None,
     grid: options.Grid = None,
     calibration: options.Calibration = None,
@@ -38,7 +42,7 @@ def info(
 
         reading = options.reading(layout, grid, None, calibration)
         results, errors = [], []
-        for source in find_sources(inputs, reading):
+        for source in find_sources(inputs, reading, recursive):
             try:
                 results.append(describe(source.path, reading))
             except InputError as error:

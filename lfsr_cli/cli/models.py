@@ -4,21 +4,19 @@ import json
 import math
 
 from lfsr_cli.cli import options
+from lfsr_cli.cli.reporting import print_table
 from lfsr_cli.models.catalogue import SHIPPED, WEIGHTS_FOLDER, ShippedModel
 
 
 def models(as_json: options.Json = False) -> None:
     """List the shipped weights."""
-    from rich.console import Console
-    from rich.table import Table
-
     rows = [{**vars(model), "parameters": _parameters(model), "path": str(model.path)} for model in SHIPPED]
     if as_json:
         return print(json.dumps({"models": rows}, indent=2))
-    table = Table("name", "scale", "network", "parameters", "for", box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(row["name"], f"{row['scale']}x", row["network"], f"{row['parameters']:>10,}", row["purpose"])
-    Console().print(table)
+    cells = [
+        [row["name"], row["network"], row["purpose"], f"{row['scale']}x", f"{row['parameters']:,}"] for row in rows
+    ]
+    print_table(["name", "network", "for", "scale", "parameters"], cells, 3)
     print("\n`auto` picks photo, m2mt or spbp-l from the input; `bicubic` uses no network. SPBP runs twice for 4x.")
     print(f"The weights are for research and personal use: see {WEIGHTS_FOLDER / 'README.md'}")
 

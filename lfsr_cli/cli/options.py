@@ -12,7 +12,10 @@ from lfsr_cli.formats.forms import Form, ImageFormat, Layout
 if TYPE_CHECKING:
     from lfsr_cli.formats.table import ReadOptions
 
-Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files, folders of views, or folders of these.")]
+Inputs = Annotated[
+    list[Path],
+    Argument(metavar="INPUT...", help="Files, folders of views, or folders of these; - reads a list from stdin."),
+]
 Out = Annotated[
     Path, Option("--out", "-o", metavar="OUT", help="A folder, or for one input a file with its extension.")
 ]
@@ -24,10 +27,23 @@ Grid = Annotated[str | None, Option(metavar="UxV", help="Rows and columns of vie
 Calibration = Annotated[
     Path | None, Option(metavar="PATH", help="White images for raw captures.  [default: those beside them]")
 ]
+Recursive = Annotated[bool, Option("--recursive", "-r", help="Search folders at every depth.")]
+Strip = Annotated[bool, Option("--strip", help="Leave out EXIF and the colour profile.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
 
 Scale = Annotated[int | None, Option("--scale", "-s", metavar="2|4", help="[default: 2, or the checkpoint's]")]
 Model = Annotated[str, Option("--model", "-m", metavar="MODEL", help="A name from `lfsr models`, or a checkpoint.")]
+ModelList = Annotated[
+    list[str] | None, Option("--model", "-m", metavar="MODEL", help="A name or a checkpoint. May be repeated.")
+]
+ModelFiles = Annotated[
+    list[Path] | None,
+    Option("--model-file", metavar="FILE.py", help="Run this BasicLFSR-style code for the checkpoint in -m."),
+]
+Chroma = Annotated[
+    str,
+    Option(metavar="auto|bicubic|guided|network", help="How colour is enlarged; network is best and 3 times slower."),
+]
 Tta = Annotated[bool, Option("--tta", help="Average over 8 flips and transposes: a little better, 8 times slower.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda[:N]|mps", help="Where the network runs.")]
 Precision = Annotated[str, Option(metavar="auto|fp32|bf16|fp16", help="The network's arithmetic.")]
@@ -46,7 +62,11 @@ def reading(
     if calibration is not None and not calibration.exists():
         raise UsageError(f"{calibration}: no such file or folder for --calibration")
     return ReadOptions(
-        layout, pair(grid, "--grid"), count_or("all", views, "--views"), calibration, None if views else raw_views
+        layout,
+        pair(grid, "--grid") if grid else None,
+        count_or("all", views, "--views"),
+        calibration,
+        None if views else raw_views,
     )
 
 
@@ -59,9 +79,15 @@ def count_or(word: str, text: str | None, option: str) -> int | None:
     return int(text)
 
 
-def pair(text: str | None, option: str) -> tuple[int, int] | None:
+def point(text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
+    if not (match := re.fullmatch(r"(\d+), ?(\d+)", text)):
+        raise UsageError(f"--at takes a pixel's column and row such as 120,80, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
+def pair(text: str, option: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)):
         raise UsageError(f"{option} takes two whole numbers such as 9x9, not {text!r}")
     return int(match[1]), int(match[2])

@@ -57,3 +57,16 @@ def reporting(quiet: bool = False, verbose: bool = False) -> Iterator[Reporter]:
         raise typer.Exit(130) from None
     finally:
         log.removeHandler(reporter)
+
+
+def print_table(header: list[str], rows: list[list[str]], text_columns: int) -> None:
+    """To stdout, never wrapped or cut, with the columns after the first `text_columns` set right."""
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False, show_header=bool(header))
+    for index in range(len(rows[0])):
+        table.add_column(header[index] if header else "", justify="left" if index < text_columns else "right")
+    for row in rows:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)

@@ -1,41 +1,69 @@
 """An output appears whole or not at all."""
 
+import glob
+import re
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lfsr_cli.errors import OutputError
+from lfsr_cli.errors import OutputError, about
 from lfsr_cli.formats.record import NAME_IN_FOLDER, sidecar_of
-from lfsr_cli.formats.views import WRITTEN_NAME
+
+_OURS_TO_DELETE = re.compile(rf"(view_\d\d+|focus)_\d\d+\.\w+|{NAME_IN_FOLDER}|\.DS_Store|Thumbs\.db")
 
 
 def check_replaceable(path: Path, overwrite: bool) -> None:
-    if not path.exists():
-        return
-    if not overwrite:
-        raise OutputError("exists already; add --overwrite to replace it")
-    if path.is_dir():
-        strangers = [entry.name for entry in path.iterdir() if not WRITTEN_NAME.fullmatch(entry.name)]
-        if strangers := [name for name in strangers if name not in (NAME_IN_FOLDER, ".DS_Store", "Thumbs.db")]:
-            raise OutputError(
-                f"holds {strangers[0]}, which lfsr did not write; move that away or choose another output"
-            )
+    with about(path, OutputError):
+        if path.exists() and not overwrite:
+            raise OutputError("exists already; add --overwrite to replace it")
+        for entry in path.iterdir() if path.is_dir() else ():
+            if not _OURS_TO_DELETE.fullmatch(entry.name):
+                raise OutputError(f"holds {entry.name}, which lfsr did not write; move that away or write elsewhere")
 
 
 @contextmanager
-def staged(path: Path, overwrite: bool) -> Iterator[Path]:
-    """A place to write a file or folder, which moves to `path` if nothing is raised."""
+def staged(
+    path: Path, overwrite: bool, scratch: Path | None = None, approve: Callable[[Path], None] = lambda folder: None
+) -> Iterator[Path]:
+    """A place of the same name as `path`. It, and whatever is written beside it, moves there if nothing is raised.
+
+    The place lies in `scratch`, which must be on the same file system. `approve` sees its folder before the move.
+    """
     check_replaceable(path, overwrite)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".lfsr-partial-", dir=path.parent) as staging:
-        new = Path(staging, "new")
-        yield new
-        check_replaceable(path, overwrite)
-        if path.exists() and (path.is_dir() or new.is_dir()):
-            path.rename(Path(staging, "old"))
-        if new.is_file():  # the sidecar first, so that the output is never there without it
-            sidecar_of(path).unlink(missing_ok=True)
-            if sidecar_of(new).exists():
-                sidecar_of(new).replace(sidecar_of(path))
-        new.replace(path)
+    scratch = scratch or path.parent
+    with about(path, OutputError):
+        scratch.mkdir(parents=True, exist_ok=True)
+        staging = Path(tempfile.mkdtemp(prefix=_prefix(path), dir=scratch))
+    try:
+        with about(path, OutputError):
+            (folder := staging / "new").mkdir()
+            yield folder / path.name
+        # Sidecars go first, so that an output is never there without its own.
+        entries = sorted(folder.iterdir(), key=lambda entry: not entry.name.endswith(NAME_IN_FOLDER))
+        for entry in entries:
+            check_replaceable(path.parent / entry.name, overwrite or entry.name.endswith(NAME_IN_FOLDER))
+        with about(path, OutputError):
+            approve(folder)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if (folder / path.name).is_file() and not path.is_dir():
+                sidecar_of(path).unlink(missing_ok=True)
+            for entry in entries:
+                target = path.parent / entry.name
+                if target.exists() and (target.is_dir() or entry.is_dir()):
+                    target.rename(staging / f"old {entry.name}"[:200])
+                entry.replace(target)
+        sweep(path, scratch)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def sweep(path: Path, scratch: Path) -> None:
+    """Removes what killed runs left of their attempts at `path`."""
+    for staging in scratch.glob(glob.escape(_prefix(path)) + "*"):
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _prefix(path: Path) -> str:
+    return f".{path.name[-50:]}.lfsr-partial-"

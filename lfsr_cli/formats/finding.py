@@ -1,6 +1,6 @@
 """Turns the paths that a user names into inputs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,28 +18,38 @@ class Source:
     """Its place within what was named, without an extension, for its output to mirror."""
 
 
-def find_sources(paths: Sequence[Path], options: ReadOptions) -> list[Source]:
-    """A folder is one light field if it holds views, and otherwise stands for the inputs in it."""
+def find_sources(
+    paths: Sequence[Path], options: ReadOptions, recursive: bool = False, outputs: Collection[Path] = ()
+) -> list[Source]:
+    """A folder is one light field if it holds views, and otherwise stands for the files and folders of views in it.
+
+    A search passes over `outputs`, given as resolved paths.
+    """
+
+    def search(folder: Path) -> Iterator[Path]:
+        for entry in sorted(folder.iterdir()):
+            if (
+                entry.name.startswith((".", "__MACOSX", "$RECYCLE", "System Volume Information"))
+                or entry.resolve() in outputs
+            ):
+                continue
+            if _is_light_field(entry, options) if entry.is_dir() else _is_input(entry):
+                yield entry
+            elif recursive and entry.is_dir() and not entry.is_symlink():
+                yield from search(entry)
+
     found: dict[Path, Source] = {}
     for path in paths:
-        inside = list(_search(path, options)) if path.is_dir() and not _is_light_field(path, options) else []
+        inside = search(path) if path.is_dir() and not _is_light_field(path, options) else ()
         sources = [_source(entry, entry.relative_to(path)) for entry in inside]
         # What holds nothing stays in the list, so that reading it reports why.
-        for source in sources or [_source(path, Path(path.resolve().name if path.is_dir() else path.name))]:
+        for source in sources or [_source(path, Path((path.resolve().name if path.is_dir() else path.name) or "root"))]:
             found.setdefault(source.path.resolve(), source)
     return list(found.values())
 
 
 def _source(path: Path, name: Path) -> Source:
     return Source(path, name if path.is_dir() else name.with_suffix(""))
-
-
-def _search(folder: Path, options: ReadOptions) -> Iterator[Path]:
-    for entry in sorted(folder.iterdir()):
-        if entry.name.startswith("."):
-            continue
-        if _is_light_field(entry, options) if entry.is_dir() else _is_input(entry):
-            yield entry
 
 
 def _is_input(file: Path) -> bool:
@@ -49,7 +59,7 @@ def _is_input(file: Path) -> bool:
 
 def _is_light_field(folder: Path, options: ReadOptions) -> bool:
     try:
-        if options.layout not in (None, Layout.VIEWS) or not views.images_in(folder):
+        if not views.images_in(folder) or options.layout not in (None, Layout.VIEWS):
             return False
         return options.layout == Layout.VIEWS or options.grid is not None or views.holds_views(folder)
     except (InputError, OSError):

@@ -11,11 +11,11 @@ class Form(StrEnum):
     MAT = "mat"
     MOSAIC = "mosaic"
     LENSLET = "lenslet"
+    ANIMATION = "animation"
+    QUILT = "quilt"
 
 
 ARRAY_FORMS = {".npy": Form.NPY, ".h5": Form.H5, ".hdf5": Form.H5, ".mat": Form.MAT}
-IMAGE_FORMS = (Form.CENTER, Form.MOSAIC, Form.LENSLET)
-"""The forms that are one image file."""
 
 
 class ImageFormat(StrEnum):
@@ -23,6 +23,7 @@ class ImageFormat(StrEnum):
     TIFF = "tiff"
     JPEG = "jpeg"
     WEBP = "webp"
+    GIF = "gif"
 
 
 class Layout(StrEnum):

@@ -1,11 +1,13 @@
 """HDF5: a dataset of views, as lfsr and the old HCI benchmark store it, or BasicLFSR's mosaics of luma."""
 
+import contextlib
 import re
 from pathlib import Path
 
 import h5py
 import numpy as np
 
+from lfsr_cli.errors import InputError
 from lfsr_cli.formats import layouts
 from lfsr_cli.formats.arrays import RECORD_VARIABLE, VARIABLE, as_light_field, parsing, pick_variable, views_shape
 from lfsr_cli.formats.record import Record
@@ -17,12 +19,27 @@ REDUCED_LUMA, TRUE_LUMA = "Lr_SAI_y", "Hr_SAI_y"
 def read_h5(path: Path, grid: Position | None) -> LightField:
     with parsing("an HDF5 file"), h5py.File(path) as file:
         if REDUCED_LUMA in file:
-            return as_light_field(basiclfsr_views(file, REDUCED_LUMA, path, grid), path, "basiclfsr", None)
+            return as_light_field(_basiclfsr_views(file, REDUCED_LUMA, path, grid), path, "basiclfsr", None)
         dataset = file[pick_variable(dataset_shapes(file))]
         views_shape(dataset.shape, grid)
         light_field = as_light_field(dataset[()], path, "h5", grid)
         record = file.attrs.get(RECORD_VARIABLE)
         return light_field if record is None else Record.parse(record).applied_to(light_field)
+
+
+def read_true_luma(path: Path, grid: Position | None) -> np.ndarray:
+    """The truth in one of BasicLFSR's files."""
+    with parsing("an HDF5 file"), h5py.File(path) as file:
+        if TRUE_LUMA not in file:
+            raise InputError(f"holds no {TRUE_LUMA} to score against")
+        return _basiclfsr_views(file, TRUE_LUMA, path, grid)
+
+
+def stored_scale(paths: list[Path]) -> int | None:
+    """By which BasicLFSR reduced the first of these files, if it wrote that."""
+    with contextlib.suppress(InputError), parsing("an HDF5 file"), h5py.File(paths[0]) as file:
+        return {2: 2, 4: 4}.get(file[TRUE_LUMA].shape[0] // file[REDUCED_LUMA].shape[0])
+    return None
 
 
 def write_h5(path: Path, stream: ViewStream) -> None:
@@ -45,7 +62,7 @@ def dataset_shapes(file: h5py.File) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
-def basiclfsr_views(file: h5py.File, name: str, path: Path, grid: Position | None) -> np.ndarray:
+def _basiclfsr_views(file: h5py.File, name: str, path: Path, grid: Position | None) -> np.ndarray:
     """Studio-range luma (U, V, H, W, 1). The grid is only in the name of a folder above, such as SR_5x5_4x."""
     named = re.search(r"SR_([1-9]\d*)x([1-9]\d*)_", str(path.resolve()))
     five_axes(dataset_shapes(file)[name])

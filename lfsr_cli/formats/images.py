@@ -1,15 +1,15 @@
 """One picture in one file, with its depth, alpha, colour profile and EXIF."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from lfsr_cli import exif
 from lfsr_cli.errors import InputError, OutputError
-from lfsr_cli.imaging import exif
 from lfsr_cli.imaging.colour import colour_channels, from_unit, to_unit
 from lfsr_cli.lightfield import LightField, Metadata
 
@@ -77,6 +77,8 @@ def write_image(path: Path, picture: np.ndarray, white: float, metadata: Metadat
         picture = colour_channels(picture)
     elif picture.shape[2] == 2:
         picture = picture[..., [0, 0, 0, 1]]
+    if (metadata.icc or b"")[16:20] != (b"GRAY" if picture.shape[2] == 1 and image_format != "webp" else b"RGB "):
+        metadata = replace(metadata, icc=None)  # such as that of a CMYK JPEG, which was read as RGB
     if image_format == "tiff":
         return _write_tiff(path, picture, metadata)
     blocks = {cv2.IMAGE_METADATA_ICCP: metadata.icc, cv2.IMAGE_METADATA_EXIF: metadata.exif}

@@ -11,10 +11,10 @@ import h5py
 import numpy as np
 import scipy.io
 
+from lfsr_cli import exif
 from lfsr_cli.formats.arrays import RECORD_VARIABLE, VARIABLE, as_light_field, parsing, pick_variable, views_shape
 from lfsr_cli.formats.hdf5 import dataset_shapes
 from lfsr_cli.formats.record import Record
-from lfsr_cli.imaging import exif
 from lfsr_cli.imaging.colour import linear_to_srgb16, to_unit
 from lfsr_cli.lightfield import LightField, Position, ViewStream
 

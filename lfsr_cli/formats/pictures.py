@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from lfsr_cli import exif
 from lfsr_cli.formats import layouts
 from lfsr_cli.formats.forms import Form, Layout
 from lfsr_cli.formats.images import read_image, write_image
 from lfsr_cli.formats.layout_detection import detect_layout
-from lfsr_cli.imaging import exif
 from lfsr_cli.imaging.colour import linear_to_srgb16
 from lfsr_cli.lightfield import LightField, Position, ViewStream
 

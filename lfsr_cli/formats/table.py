@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lfsr_cli.errors import InputError, OutputError, about
-from lfsr_cli.formats import atomic, images, npy, pictures, views
-from lfsr_cli.formats.forms import ARRAY_FORMS, IMAGE_FORMS, Form, Layout
+from lfsr_cli.errors import InputError, about
+from lfsr_cli.formats import images, npy, pictures, views
+from lfsr_cli.formats.forms import ARRAY_FORMS, Form, Layout
 from lfsr_cli.formats.record import Record, sidecar_of
 from lfsr_cli.lightfield import LightField, Position, ViewStream
 from lfsr_cli.lytro import container, frames
@@ -63,25 +63,25 @@ def read(path: Path, options: ReadOptions | None = None) -> LightField:
     return light_field.central(options.views) if options.views else light_field
 
 
-def write(stream: ViewStream, path: Path, form: Form, image_format: str = "png", overwrite: bool = False) -> None:
-    with about(path, OutputError), atomic.staged(path, overwrite) as place:
-        match form:
-            case Form.VIEWS:
-                views.write_views(place, stream, image_format)
-            case Form.NPY:
-                npy.write_npy(place, stream)
-            case Form.H5:
-                from lfsr_cli.formats.hdf5 import write_h5
+def write(stream: ViewStream, path: Path, form: Form, image_format: str) -> None:
+    """Straight to `path`, which callers take from `atomic.staged`."""
+    match form:
+        case Form.VIEWS:
+            views.write_views(path, stream, image_format)
+        case Form.NPY:
+            npy.write_npy(path, stream)
+        case Form.H5:
+            from lfsr_cli.formats.hdf5 import write_h5
 
-                write_h5(place, stream)
-            case Form.MAT:
-                from lfsr_cli.formats.matlab import write_mat
+            write_h5(path, stream)
+        case Form.MAT:
+            from lfsr_cli.formats.matlab import write_mat
 
-                write_mat(place, stream)
-            case _:
-                pictures.write_picture(place, stream, form, image_format)
-        if (record := _left_over(stream, form, image_format)).says_anything:
-            sidecar_of(place).write_text(record.text())
+            write_mat(path, stream)
+        case _:
+            pictures.write_picture(path, stream, form, image_format)
+    if (record := _left_over(stream, form, image_format)).says_anything:
+        sidecar_of(path).write_text(record.text())
 
 
 def _read(path: Path, options: ReadOptions, record: Record | None) -> LightField:
@@ -126,6 +126,6 @@ def _left_over(stream: ViewStream, form: Form, image_format: str) -> Record:
         return Record(stream.shape)
     if form == Form.NPY:
         return record
-    layout = Layout(form) if form in IMAGE_FORMS and form != Form.CENTER else None
+    layout = Layout(form) if form in (Form.MOSAIC, Form.LENSLET) else None
     record = replace(record, grey=stream.shape[4] == 2)  # images hold grey with alpha as RGBA
     return replace(record, layout=layout, white=None, icc=None, exif=record.exif if image_format == "tiff" else None)

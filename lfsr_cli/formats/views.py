@@ -39,7 +39,8 @@ def read_views(folder: Path, grid: Position | None = None) -> LightField:
         return _read_view(images[0])
     series = main_series(images)
     if series is None or not (grid or holds_views(folder)):
-        raise InputError("holds no grid of views; if numbered pictures are views, give --grid UxV")
+        advice = "if its pictures are views, give --grid UxV" if images else "-r searches the folders in it"
+        raise InputError(f"holds no light field; {advice}")
     files = np.array(series.arrange(grid))
     first = _read_view(files[0, 0])
     five_axes((*files.shape, *first.data.shape[2:]))

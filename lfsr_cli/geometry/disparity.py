@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from lfsr_cli.geometry.aggregation import GuidedFilter, path_costs
+from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.geometry.shear import whole_disparities
 from lfsr_cli.geometry.shifting import b_spline, shifted, warped
 from lfsr_cli.lightfield import Position, grid_positions
@@ -16,7 +17,45 @@ _MOST_LABELS = 128
 _NOISE, _MISMATCH, _EDGE_MISMATCH = 0.006, 0.012, 0.06  # in brightness; errors count up to the last two
 _OCCLUSION_PRICE = 1.5  # how much better half of the views must match than all of them
 _DIRECTIONS = 8
+_SURVEY_PIXELS = 20_000
 _EDGE_REACH, _EDGE_JUMP, _LIKENESS = 3, 0.3, 0.3
+
+
+def scene_disparity(field: Levelled, reference: Position, most_pixels: int) -> np.ndarray:
+    """From the 9x9 views around `reference`, reduced to `most_pixels` each if they have more."""
+    near = tuple(slice(max(0, index - 4), index + 5) for index in reference)
+    views, live, (height, width) = field.views[near], ~field.dead[near], field.views.shape[2:]
+    reference = reference[0] - near[0].start, reference[1] - near[1].start
+    views = _reduced(views, most_pixels)
+    gains = _fine_gains(_reduced(views, _SURVEY_PIXELS), reference, live)
+    disparity = estimate_disparity(views * gains[..., None, None], reference, live)
+    return cv2.resize(disparity, (width, height), interpolation=cv2.INTER_NEAREST_EXACT) * np.float32(
+        width / views.shape[3]
+    )
+
+
+def _reduced(views: np.ndarray, most_pixels: int) -> np.ndarray:
+    factor = math.sqrt(most_pixels / views[0, 0].size)
+    size = [max(1, round(factor * side)) for side in views.shape[:1:-1]]
+    return (
+        views
+        if factor >= 1
+        else np.array([[cv2.resize(view, size, interpolation=cv2.INTER_AREA) for view in row] for row in views])
+    )
+
+
+def _fine_gains(views: np.ndarray, reference: Position, live: np.ndarray) -> np.ndarray:
+    """From a rough match. On smooth shading, half a percent of brightness passes for parallax."""
+    disparity, center, gains = (
+        estimate_disparity(views, reference, live),
+        views[reference],
+        np.ones(live.shape, np.float32),
+    )
+    lit = center > 0.5 * np.median(center)
+    for position in np.argwhere(live) if lit.any() else ():
+        moved = warped(views[tuple(position)], disparity, position - reference)
+        gains[tuple(position)] = np.median(center[lit] / np.maximum(moved[lit], 1e-6)).clip(0.9, 1.1)
+    return gains
 
 
 def estimate_disparity(views: np.ndarray, reference: Position, live: np.ndarray) -> np.ndarray:
@@ -90,7 +129,7 @@ def _with_sharp_edges(
     at_jump, was_near = near - far > _EDGE_JUMP, disparity > (far + near) / 2
     costs = []
     for side, members, subset in ((far, at_jump & ~was_near, 1), (near, at_jump & was_near, 0)):
-        moved = [warped(view, side, *offset) for view, offset in zip(others, offsets, strict=True)]
+        moved = [warped(view, side, offset) for view, offset in zip(others, offsets, strict=True)]
         inner = cv2.erode((members | ~at_jump).astype(np.float32), np.ones((3, 3)))
         weights = members * (inner + np.float32(0.02))
         typical = cv2.blur(weights * center, (5, 5)) / (cv2.blur(weights, (5, 5)) + 1e-6)

@@ -25,12 +25,10 @@ def shifted(
     return cut(moved, int(whole_y), int(whole_x), *picture.shape[:2]).reshape(picture.shape)
 
 
-def warped(
-    view: np.ndarray, disparity: np.ndarray, down: float, right: float, method: int = cv2.INTER_LINEAR
-) -> np.ndarray:
-    """A view that lies `down` and `right` views away, moved onto the one that has this `disparity` (H, W)."""
+def warped(view: np.ndarray, disparity: np.ndarray, offset: np.ndarray, method: int = cv2.INTER_LINEAR) -> np.ndarray:
+    """A view that lies `offset` views down and right, moved onto the one that has this `disparity` (H, W)."""
     rows, columns = (np.arange(side, dtype=np.float32) for side in disparity.shape)
-    x, y = columns - disparity * np.float32(right), rows[:, None] - disparity * np.float32(down)
+    x, y = columns - disparity * np.float32(offset[1]), rows[:, None] - disparity * np.float32(offset[0])
     return cv2.remap(view, x, y, method, borderMode=cv2.BORDER_REPLICATE).reshape(view.shape)
 
 

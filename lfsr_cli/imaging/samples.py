@@ -10,16 +10,33 @@ _WILD = 4.0
 
 
 def usable_view(view: np.ndarray, white: float) -> np.ndarray:
-    """(H, W, C) as float32 with white at 1. Wild samples take the mean of their neighbours; the rest are clamped."""
+    """(H, W, C) as float32 with white at 1."""
     unit = to_unit(view, white)
-    if view.dtype.kind != "f":
-        return unit
+    if view.dtype.kind == "f":
+        _tame(unit)
+    if view.shape[2] % 2 == 0:
+        _fill_transparent(unit)
+    return unit
+
+
+def _tame(unit: np.ndarray) -> None:
+    """Wild samples take the mean of their neighbours, and the rest are clamped."""
     wild = ~(np.abs(unit) <= _WILD)
     if wild.any():
         unit[wild] = 0
         sums, counts = (cv2.blur(x, (3, 3)).reshape(unit.shape) for x in (unit, (~wild).astype(np.float32)))
         unit[wild] = sums[wild] / np.maximum(counts[wild], 0.1)
-    return unit.clip(_LOWEST, _HIGHEST, out=unit)
+    unit.clip(_LOWEST, _HIGHEST, out=unit)
+
+
+def _fill_transparent(unit: np.ndarray) -> None:
+    """Transparent pixels take the nearest visible colour. Their own is arbitrary, and would come out as a fringe."""
+    hidden = unit[..., -1] <= 0
+    if hidden.any() and not hidden.all():
+        _, nearest = cv2.distanceTransformWithLabels(
+            hidden.astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        unit[hidden, :-1] = unit[~hidden, :-1][nearest[hidden].astype(int) - 1]
 
 
 def count_unusable(views: np.ndarray, white: float) -> int:

@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from lfsr_cli.exif import upright
 from lfsr_cli.imaging.colour import linear_to_srgb16
-from lfsr_cli.imaging.exif import upright
 from lfsr_cli.lightfield import LightField, Metadata
 from lfsr_cli.lytro import sensor
 from lfsr_cli.lytro.calibration import choose_white

@@ -1,6 +1,7 @@
 """One loader for both networks, from safetensors or the authors' `.pth` files."""
 
 import pickle
+from collections.abc import Sequence
 from pathlib import Path
 
 import safetensors.torch
@@ -8,24 +9,36 @@ import torch
 
 from lfsr_cli.errors import ModelError
 from lfsr_cli.models import published_layout
+from lfsr_cli.models.external import ExternalNetwork, load_external
 from lfsr_cli.models.m2mt import HEADS, M2MT
 from lfsr_cli.models.published_layout import State
 from lfsr_cli.models.spbp import SPBP
 
-Network = M2MT | SPBP
+Network = M2MT | SPBP | ExternalNetwork
 
 
-def load_network(path: Path) -> Network:
-    """The trained network in a checkpoint, in fp32 on the CPU. Its kind, scale and size come from the tensors."""
+def load_network(path: Path, model_files: Sequence[Path] = (), scale: int | None = None) -> Network:
+    """The trained network in a checkpoint, in fp32 on the CPU. Its kind, scale and size come from the tensors.
+
+    The networks of `model_files` are tried first. `scale` is for those whose tensors do not show it.
+    """
     published = read_tensors(path)
+    if not all(tensor.isfinite().all() for tensor in published.values()):
+        raise ModelError(f"{path}: the weights hold NaN or infinity; use an earlier checkpoint")
+    for file in model_files:
+        if external := load_external(file, path, published, scale):
+            return external.eval().requires_grad_(False)
+    if not (published_layout.is_m2mt(published) or published_layout.is_spbp(published)):
+        others = (
+            f", nor the network in {', '.join(map(str, model_files))}" if model_files else "; give its --model-file"
+        )
+        raise ModelError(f"{path}: its tensors fit neither M2MT-Net nor SPBP{others}")
     try:
         network, state = _build(published)
         network.load_state_dict({key: tensor.float().contiguous() for key, tensor in state.items()}, assign=True)
     except (KeyError, ValueError, RuntimeError, IndexError, ZeroDivisionError) as error:
         cause = f"no tensor {error}" if isinstance(error, KeyError) else str(error).strip().splitlines()[-1].strip()
         raise ModelError(f"{path}: not a whole M2MT-Net or SPBP checkpoint ({cause[:200]})") from error
-    if not all(tensor.isfinite().all() for tensor in network.parameters()):
-        raise ModelError(f"{path}: the weights hold NaN or infinity; use an earlier checkpoint")
     return network.eval().requires_grad_(False)
 
 
@@ -54,7 +67,5 @@ def _build(published: State) -> tuple[Network, State]:
             raise ValueError(f"{config.channels} channels do not divide among {HEADS} heads")
         with torch.device("meta"):
             return M2MT(config), state
-    if published_layout.is_spbp(published):
-        spbp_config, state = published_layout.import_spbp(published)
-        return SPBP(spbp_config), state
-    raise ValueError("its tensors have the names of neither")
+    spbp_config, state = published_layout.import_spbp(published)
+    return SPBP(spbp_config), state

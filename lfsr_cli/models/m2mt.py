@@ -39,8 +39,7 @@ class M2MT(nn.Module):
         self.tail: nn.Module = Tail(config.channels, config.scale)
 
     def forward(self, luma: Tensor) -> Tensor:
-        enlarged = F.interpolate(luma.flatten(1, 2), scale_factor=self.config.scale, mode="bicubic")
-        return enlarged.unflatten(1, luma.shape[1:3]) + self.detail(luma)
+        return bicubic_views(luma, self.config.scale) + self.detail(luma)
 
     def detail(self, luma: Tensor, window: int | None = None) -> Tensor:
         """What the network adds to bicubic. With `window`, pixels attend only within squares of about that side."""
@@ -51,6 +50,10 @@ class M2MT(nn.Module):
         for block in self.blocks:
             x = block(x, window)
         return self.tail(x + features).unflatten(1, luma.shape[1:3])
+
+
+def bicubic_views(luma: Tensor, scale: int) -> Tensor:
+    return F.interpolate(luma.flatten(1, 2), scale_factor=scale, mode="bicubic").unflatten(1, luma.shape[1:3])
 
 
 class Block(nn.Module):

@@ -1,6 +1,9 @@
 """A network made ready for inference on one device, at one precision."""
 
+import copy
 import functools
+import threading
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +13,9 @@ from torch import Tensor
 from lfsr_cli.errors import ModelError, UsageError
 from lfsr_cli.models.checkpoints import Network
 from lfsr_cli.models.cpu import has_cpu_feature
+from lfsr_cli.models.external import ExternalNetwork
 from lfsr_cli.models.m2mt import M2MT
+from lfsr_cli.models.spbp import SPBP
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -35,12 +40,12 @@ class Engine:
     """Takes and returns fp32 tensors on the CPU. Its results are finite."""
 
     def __init__(self, network: Network, hardware: Hardware) -> None:
-        self.network = network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.hardware = hardware
+        self.network, self.hardware = network, hardware
         self._prepared = functools.cache(self._prepare)
+        self._preparing = threading.Lock()
 
     def __call__(self, inputs: Tensor, window: int | None = None) -> Tensor:
-        """SPBP's picture, or the detail that M2MT-Net adds to bicubic."""
+        """SPBP's picture, or the detail that a light field network adds to bicubic."""
         for precision in dict.fromkeys((self.hardware.precision, "fp32")):
             outputs = self._run(inputs.to(self.hardware.device), window, precision).float().cpu()
             if outputs.sum().isfinite():
@@ -49,19 +54,32 @@ class Engine:
 
     @torch.inference_mode()
     def _run(self, inputs: Tensor, window: int | None, precision: str) -> Tensor:
-        network, reduced = self._prepared(precision), precision != "fp32"
+        with self._preparing:
+            network, reduced = self._prepared(precision), precision != "fp32"
         with (
             torch.autocast(self.hardware.device.type, PRECISIONS[precision] if reduced else None, enabled=reduced),
-            torch.backends.cudnn.flags(enabled=True, allow_tf32=reduced),
+            exact_fp32(),
         ):
-            return network.detail(inputs, window) if isinstance(network, M2MT) else network(inputs)
+            return network(inputs) if isinstance(network, SPBP) else network.detail(inputs, window)
 
     def _prepare(self, precision: str) -> Network:
         if self.hardware.device.type != "cpu" or not isinstance(self.network, M2MT):
-            return self.network
+            # Outside networks may have layers that the layout does not suit.
+            layout = {} if isinstance(self.network, ExternalNetwork) else {"memory_format": torch.channels_last}
+            return copy.deepcopy(self.network).to(self.hardware.device, **layout)  # type: ignore[call-overload]
         from lfsr_cli.models.kernels.tuning import tuned_for_cpu  # Numba takes a while to import
 
         return tuned_for_cpu(self.network, PRECISIONS[precision])
+
+
+def each_device(name: str) -> list[str]:
+    device = _device(name)
+    return [f"cuda:{index}" for index in range(torch.cuda.device_count())] if str(device) == "cuda" else [str(device)]
+
+
+def exact_fp32() -> AbstractContextManager[None]:
+    """cuDNN otherwise rounds fp32 convolutions to 10 bits."""
+    return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -7,6 +7,7 @@ from lfsr_cli.imaging.colour import grey
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.imaging.sharpening import blur
 
+METHODS = ("auto", "bicubic", "guided", "network")
 _RADIUS = 1.0  # in input pixels
 _FLAT = 0.02**2  # luma that varies less is no guide to colour
 _NOISE_MARGIN = 1.5
@@ -36,3 +37,12 @@ def with_guided_chroma(colour: np.ndarray, detail: np.ndarray, scale: int) -> np
     intercept += rest * (1 - _NOISE_MARGIN * np.median(power[::3, ::3]) / (power + 1e-12)).clip(0)
     picture = bicubic(intercept, scale)
     return cv2.accumulateProduct(bicubic(1 + slope, scale), cv2.merge([sharp] * 3), picture)
+
+
+def colour_differences(colour: np.ndarray) -> np.ndarray:
+    """Cb and Cr (H, W, 2), each within -0.5..0.5."""
+    return (colour[..., [2, 0]] - grey(colour)[..., None]) / np.array([1.772, 1.402], np.float32)
+
+
+def add_chroma_detail(picture: np.ndarray, blue: np.ndarray, red: np.ndarray) -> None:
+    picture += cv2.transform(cv2.merge([blue, red]), np.array([[0, 1.402], [-0.344136, -0.714136], [1.772, 0]]))

@@ -1,6 +1,7 @@
 """Runs a network over whole views, tile by tile."""
 
 import logging
+import threading
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -10,8 +11,9 @@ from lfsr_cli.errors import ModelError
 from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.geometry.shear import best_shear, sheared
 from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE
-from lfsr_cli.models.m2mt import M2MT
+from lfsr_cli.models.external import ExternalNetwork
 from lfsr_cli.models.runtime import Engine, is_out_of_memory
+from lfsr_cli.models.spbp import SPBP
 from lfsr_cli.progress import Progress
 from lfsr_cli.upscaling.ensemble import self_ensemble
 from lfsr_cli.upscaling.tiles import blend_tiles
@@ -26,18 +28,24 @@ _SPBP_TILE, _SPBP_OVERLAP = 192, 12
 
 class TiledNetwork:
     def __init__(self, engine: Engine, tile: int | None = None, ensemble: bool = False) -> None:
-        self.engine, self.ensemble = engine, ensemble
-        self.scale = engine.network.config.scale
-        self.views_per_side = engine.network.config.views_per_side if isinstance(engine.network, M2MT) else 1
-        self.takes_views = isinstance(engine.network, M2MT)
-        self.tile = tile or (_M2MT_TILE if self.takes_views else _SPBP_TILE)
+        network = engine.network
+        self.engine, self.ensemble, self.scale = engine, ensemble, network.config.scale
+        self.takes_views = not isinstance(network, SPBP)
+        self.views_per_side = 1 if isinstance(network, SPBP) else network.config.views_per_side
+        # An outside network is known to work only on the patches that it was trained on.
+        outside = isinstance(network, ExternalNetwork)
+        self.tile = tile or (ATTENTION_WINDOW if outside else _M2MT_TILE if self.takes_views else _SPBP_TILE)
+        self._smallest_input = ATTENTION_WINDOW if outside else _SMALLEST_INPUT
+        self._busy = threading.Lock()  # a second light field waits, and its tiles take no memory meanwhile
 
-    def view_details(self, field: Levelled, window: ViewWindow, progress: Progress) -> list[np.ndarray]:
-        """What M2MT-Net adds to the bicubic grey of each of the window's outputs, in the levelled units."""
+    def view_details(
+        self, field: Levelled, plane: np.ndarray, window: ViewWindow, progress: Progress
+    ) -> list[np.ndarray]:
+        """What the network adds to bicubic for each of the window's outputs. `plane` is shaped like its views."""
 
         def enlarge(rows: slice, columns: slice) -> list[np.ndarray]:
-            region = field.views, field.shown(window.positions), rows, columns
-            canvas, starts = sheared(*region, best_shear(*region))
+            region = field.shown(window.positions), rows, columns
+            canvas, starts = sheared(plane, *region, best_shear(field.views, *region))
             details = self._run(LUMA_BLACK + LUMA_RANGE * canvas)
             height, width = (self.scale * (pixels.stop - pixels.start) for pixels in (rows, columns))
             corners = ((place, self.scale * starts[place]) for place in window.outputs.values())
@@ -59,13 +67,12 @@ class TiledNetwork:
             return self.engine(inputs, ATTENTION_WINDOW)
 
         height, width = tile.shape[-2:]
-        rows, columns = (max(0, _SMALLEST_INPUT + 1 - side) // 2 for side in (height, width))
-        padding = [(0, 0)] * (tile.ndim - 2) + [(rows, rows), (columns, columns)]
+        rows, columns = (max(0, self._smallest_input - side) for side in (height, width))
+        padding = [(0, 0)] * (tile.ndim - 2) + [(extra // 2, extra - extra // 2) for extra in (rows, columns)]
         inputs = torch.from_numpy(np.pad(tile, padding, "edge"))[None]
         outputs = (self_ensemble(network, inputs) if self.ensemble else network(inputs))[0].numpy()
-        return outputs[..., rows * self.scale :, columns * self.scale :][
-            ..., : height * self.scale, : width * self.scale
-        ]
+        top, left = rows // 2 * self.scale, columns // 2 * self.scale
+        return outputs[..., top : top + height * self.scale, left : left + width * self.scale]
 
     def _blend(
         self,
@@ -76,7 +83,9 @@ class TiledNetwork:
     ) -> list[np.ndarray]:
         while True:
             try:
-                return blend_tiles(enlarge, size, self.scale, self.tile, overlap, progress)
+                with self._busy:
+                    progress(0)  # which raises if the run was cancelled during the wait
+                    return blend_tiles(enlarge, size, self.scale, self.tile, overlap, progress)
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise

@@ -1,16 +1,22 @@
 """What `-m auto` does with an input: which weights, and how far to trust them. docs/upscaling.md has the figures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from lfsr_cli.imaging import defects
+from lfsr_cli.imaging.crops import central_crop
+from lfsr_cli.imaging.sharpening import undo_unsharp
 from lfsr_cli.models.catalogue import CLEAN, PHOTO, SINGLE_IMAGE
+from lfsr_cli.models.runtime import Engine
+from lfsr_cli.upscaling import probe
 
 # `photo` wins from this much noise (in 1/255) on, and sooner the softer the edges are.
 _SOFTNESS, _NOISE_LIMIT = (0.45, 0.7), (1.0, 0.5)
 _NOISE_TO_TEXTURE = 0.2  # and later in busy scenes, where it loses more by smoothing
 _ZIPPER = 2.0
+_CONFIRMED = 0.67  # bicubic reductions gave 0.77 and more, and box reductions mostly under 0.6
 _VISIBLE_JPEG = 0.13
 # The share of the network's detail that is real, against the coarseness of JPEG.
 _COARSENESS, _JPEG_TRUST = (0.13, 0.4, 1.0, 1.7, 4.0), (0.85, 0.65, 0.35, 0.2, 0.0)
@@ -32,7 +38,9 @@ class Treatment:
     notes: list[str] = field(default_factory=list)
 
 
-def choose_treatment(views: np.ndarray, as_stored: np.ndarray, captured: bool) -> Treatment:
+def choose_treatment(
+    views: np.ndarray, as_stored: np.ndarray, captured: bool, engine: Callable[[str], Engine]
+) -> Treatment:
     """From the central grey views (U, V, H, W), levelled and aligned, and from some (N, H, W) `as_stored`."""
     single = views[..., 0, 0].size == 1
     center = views[len(views) // 2, views.shape[1] // 2]
@@ -58,9 +66,21 @@ def choose_treatment(views: np.ndarray, as_stored: np.ndarray, captured: bool) -
         model, reason = PHOTO, f"noise {255 * noise:.1f}/255"
     elif 255 * noise > 0.35 and defects.zipper_strength(center) > _ZIPPER:
         model, reason = PHOTO, "zipper from a lens grid"
+    elif min(center.shape) >= probe.PATCH and not _suits_clean_weights(views, sharpening, engine):
+        model, reason = PHOTO, "aliased or clipped, unlike a bicubic reduction"
     else:
         model, reason = CLEAN, "little noise"
     return Treatment(model, reason, sharpening, trust, notes=notes)
+
+
+def _suits_clean_weights(views: np.ndarray, sharpening: float, engine: Callable[[str], Engine]) -> bool:
+    views = central_crop(views, 256)
+    if sharpening:
+        views = np.array([[undo_unsharp(view, sharpening) for view in row] for row in views])
+    # Padded grids are a weak spot of `photo`, and make it a worse witness.
+    return probe.confirmed_share(views, engine(CLEAN), engine(PHOTO)) > _CONFIRMED * (
+        1 if min(views.shape[:2]) >= 5 else 0.75
+    )
 
 
 def _noise_limit(picture: np.ndarray, edges: defects.Edges) -> float:

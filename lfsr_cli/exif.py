@@ -43,6 +43,13 @@ def camera_settings(exif: bytes | None) -> dict[str, str | float]:
     }
 
 
+def without_turn(exif: bytes | None) -> bytes:
+    tags = Image.Exif()
+    tags.load(exif or b"")
+    tags[ORIENTATION] = 1
+    return tags.tobytes().removeprefix(b"Exif\0\0")
+
+
 def made_by(make: str) -> bytes:
     tags = Image.Exif()
     tags[ExifTags.Base.Make] = make

@@ -1,0 +1,236 @@
+"""What each command does to one light field. A task is plain data, so that it can be sent to another machine."""
+
+import functools
+import logging
+import threading
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from lfsr_cli.errors import InputError, UsageError
+from lfsr_cli.formats import table
+from lfsr_cli.formats.forms import Form
+from lfsr_cli.formats.images import write_image
+from lfsr_cli.formats.targets import Target
+from lfsr_cli.geometry.viewpoints import Viewpoints
+from lfsr_cli.imaging.colour import from_unit
+from lfsr_cli.lightfield import LightField, Metadata
+from lfsr_cli.models.catalogue import MODEL_NAMES
+from lfsr_cli.progress import Progress
+from lfsr_cli.render.depth_map import write_depth_map
+from lfsr_cli.render.writing import write_form
+
+if TYPE_CHECKING:
+    from lfsr_cli.upscaling.upscaler import Upscaled, Upscaler
+
+log = logging.getLogger(__name__)
+Facts = dict[str, Any]
+"""What a task has to say of one input, for the JSON summary."""
+
+
+@dataclass(frozen=True)
+class Upscaling:
+    model: str
+    scale: int | None = None
+    tta: bool = False
+    precision: str = "auto"
+    tile: int | None = None
+    model_files: tuple[Path, ...] = ()
+    chroma: str = "auto"
+
+    def upscaler(self, device: str) -> "Upscaler":
+        """Loaded once a process, for as long as the files stay as they are."""
+        files = [path for path in (Path(self.model), *self.model_files) if path.is_file()]
+        with _LOADING:
+            return _upscaler(self, device, tuple((path.resolve(), path.stat().st_mtime_ns) for path in files))
+
+    def run(self, light_field: LightField, device: str, center_only: bool, progress: Progress) -> "Upscaled":
+        result = self.upscaler(device).run(light_field, center_only, progress)
+        log.info("%s: %s", light_field.metadata.source, result.summary)
+        for warning in result.warnings:
+            log.warning("%s: %s", light_field.metadata.source, warning)
+        return result
+
+
+_LOADING = threading.Lock()
+
+
+@functools.lru_cache(16)
+def _upscaler(options: Upscaling, device: str, stamps: object) -> "Upscaler":
+    from lfsr_cli.upscaling.upscaler import Upscaler  # the only part of a batch that needs torch
+
+    return Upscaler.of(device=device, **asdict(options))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    reading: table.ReadOptions
+    upscaling: Upscaling | None = None
+
+    def target_at(self, path: Path) -> Target:
+        """For the file that the user named."""
+        raise NotImplementedError
+
+    def target_named(self, stem: Path, source: Path) -> Target:
+        """For an entry in the output folder."""
+        raise NotImplementedError
+
+    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
+        raise NotImplementedError
+
+    def devices(self, wanted: str) -> list[str]:
+        """Every GPU, unless the user named one."""
+        if self.upscaling is None:
+            return [wanted]
+        from lfsr_cli.models.runtime import each_device
+
+        devices = each_device(wanted)
+        log.debug("running on %s", "; ".join(str(self.upscaling.upscaler(device).hardware) for device in devices))
+        return devices
+
+    def with_absolute_paths(self) -> Self:
+        """For a worker, which has another working folder."""
+        calibration, upscaling = self.reading.calibration, self.upscaling
+        if upscaling:
+            model = upscaling.model if upscaling.model in MODEL_NAMES else str(Path(upscaling.model).absolute())
+            upscaling = replace(
+                upscaling, model=model, model_files=tuple(file.absolute() for file in upscaling.model_files)
+            )
+        return replace(
+            self, reading=replace(self.reading, calibration=calibration and calibration.absolute()), upscaling=upscaling
+        )
+
+    def settings(self, device: str) -> dict[str, Any]:
+        """All that makes one output differ from another. How and where it is computed does not."""
+        settings = {"task": type(self).__name__, **asdict(self)}
+        del settings["reading"]["calibration"]
+        if self.upscaling:
+            upscaler, tta, chroma = self.upscaling.upscaler(device), self.upscaling.tta, self.upscaling.chroma
+            settings["upscaling"] = {"model": upscaler.identity, "scale": upscaler.scale, "tta": tta, "chroma": chroma}
+        return {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Write(Task):
+    """`convert`, and with `upscaling`, `upscale`."""
+
+    form: Form | None
+    image_format: str | None
+    strip: bool
+
+    def target_at(self, path: Path) -> Target:
+        return Target.at(path, self.form, self.image_format)
+
+    def target_named(self, stem: Path, source: Path) -> Target:
+        return Target.named(
+            stem, self.form or (table.own_form(source) if self.upscaling else Form.NPY), self.image_format
+        )
+
+    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
+        form, facts = target.form_for(light_field), {}
+        light_field = light_field.upright() if self.strip else light_field
+        stream = light_field.stream()
+        if self.upscaling:
+            result = self.upscaling.run(light_field, device, form == Form.CENTER, progress)
+            stream, facts = result.stream, {"model": result.model, "notes": result.notes + result.warnings}
+        write_form(replace(stream, metadata=Metadata()) if self.strip else stream, target, form)
+        return facts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Depth(Task):
+    truth: Path | None
+    border: int
+
+    def target_at(self, path: Path) -> Target:
+        return _with_suffix_among(path, ".pfm", ".png")
+
+    def target_named(self, stem: Path, source: Path) -> Target:
+        return Target(stem.with_name(stem.name + "_depth.pfm"))
+
+    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
+        from lfsr_cli.analysis.depth_scores import score_disparity
+
+        disparity = Viewpoints(light_field.upright(), depth_pixels=1_500_000).disparity
+        scores = score_disparity(disparity, self.truth, self.border) if self.truth else {}
+        write_depth_map(target.path, disparity)
+        return {"disparity_range": np.quantile(disparity, (0.005, 0.995)).round(3).tolist(), **scores}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refocus(Task):
+    disparity: float | None
+    at: tuple[int, int] | None
+    stack: int | None
+    all_in_focus: bool
+    aperture: float
+    image_format: str | None
+    strip: bool
+
+    def target_at(self, path: Path) -> Target:
+        if self.stack:
+            raise UsageError(f"{path}: a focal stack is several pictures; give a folder")
+        _with_suffix_among(path, ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".webp")
+        return Target.at(path, Form.CENTER, self.image_format)
+
+    def target_named(self, stem: Path, source: Path) -> Target:
+        ending = "_stack" if self.stack else "_all_in_focus" if self.all_in_focus else "_refocused"
+        return Target.named(
+            stem.with_name(stem.name + ending), Form.VIEWS if self.stack else Form.CENTER, self.image_format
+        )
+
+    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
+        scene = Viewpoints(light_field.upright())
+        metadata = Metadata() if self.strip else scene.light_field.metadata
+
+        def write(path: Path, picture: np.ndarray) -> None:
+            picture = from_unit(picture, light_field.white, light_field.data.dtype)
+            write_image(path, picture, light_field.white, metadata, target.image_format)
+
+        if self.all_in_focus:
+            write(target.path, scene.all_in_focus())
+            return {}
+        if self.stack:
+            target.path.mkdir()
+            near, far = np.quantile(scene.disparity, (0.98, 0.02))
+            planes = np.linspace(near, far, self.stack).tolist()
+            for number, focus in enumerate(planes, 1):
+                frame = Target.named(target.path / f"focus_{number:02}", Form.CENTER, target.image_format)
+                write(frame.path, scene.refocused(focus, self.aperture))
+                progress(number / self.stack)
+            return {"focus": planes}
+        middle = scene.disparity.shape[1] // 2, scene.disparity.shape[0] // 2
+        focus = scene.disparity_at(*(self.at or middle)) if self.disparity is None else self.disparity
+        log.info("%s: focused at disparity %+.2f", light_field.metadata.source, focus)
+        write(target.path, scene.refocused(focus, self.aperture))
+        return {"focus": focus}
+
+
+@dataclass(frozen=True, kw_only=True)
+class View(Task):
+    def target_at(self, path: Path) -> Target:
+        return _with_suffix_among(path, ".html", ".htm")
+
+    def target_named(self, stem: Path, source: Path) -> Target:
+        return Target(stem.with_name(stem.name + ".html"))
+
+    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
+        from lfsr_cli.render.viewer import write_viewer
+
+        if light_field.grid == (1, 1):
+            raise InputError("is a single image, and this needs several views")
+        title, light_field = (light_field.metadata.source or target.path).resolve().name, light_field.upright()
+        if self.upscaling is None:
+            write_viewer(target.path, title, light_field, None)
+            return {}
+        result = self.upscaling.run(light_field, device, False, progress)
+        write_viewer(target.path, title, result.stream.collect(), before=light_field)
+        return {"model": result.model}
+
+
+def _with_suffix_among(path: Path, *suffixes: str) -> Target:
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"{path}: give a folder, or a name that ends in {' or '.join(suffixes)}")
+    return Target(path)

@@ -1,0 +1,1 @@
+"""Things to look at: reports, figures, the viewer page, animations and quilts."""
