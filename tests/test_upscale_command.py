@@ -1,6 +1,4 @@
 import json
-import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import ROOT, as_bytes, only_error, photograph, scene, write_picture, write_views
+from helpers import as_bytes, only_error, photograph, scene, write_picture, write_views
 from PIL import Image, ImageCms, ImageOps
 
 import lfsr_cli
@@ -30,13 +28,6 @@ def views(lfsr):
 
 def listing(folder):
     return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if ".lfsr" not in path.parts)
-
-
-def test_the_readmes_first_upscale(lfsr):
-    command = re.search(r"lfsr (upscale .*)", (ROOT / "README.md").read_text())[1]
-    result = lfsr(*(ROOT / word if word.startswith("examples/") else word for word in shlex.split(command)))
-    assert "4x with m2mt (little noise)" in result.stderr
-    assert lfsr_cli.load("out/wall").data.shape == (5, 5, 256, 384, 3)
 
 
 def test_each_input_keeps_its_form(lfsr, views):

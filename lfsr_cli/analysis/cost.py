@@ -17,6 +17,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from lfsr_cli.analysis.published_loop import PATCH, run_published_loop
 from lfsr_cli.imaging.colour import studio_luma
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.models.catalogue import AUTO, CLEAN
 from lfsr_cli.models.checkpoints import Network
 from lfsr_cli.models.choice import Models
 from lfsr_cli.models.m2mt import M2MT
@@ -30,7 +31,7 @@ def measure_cost(
     models: Models, name: str, hardware: Hardware, size: tuple[int, int], repeats: int, baseline: bool
 ) -> dict[str, Any]:
     """Time and inference memory are those of `upscale` on a generated scene with views of `size`."""
-    network = models.network(name)
+    network = models.network(CLEAN if name == AUTO else name)  # `auto` adds the time of its choice
     side = 1 if isinstance(network, SPBP) else network.config.views_per_side
     views = render([Layer(noise_texture(size, np.random.default_rng(0)), 0.4)], (side, side), size)
     upscaler = Upscaler(models, name, hardware)

@@ -11,6 +11,8 @@ from lfsr_cli.exif import camera_settings
 from lfsr_cli.formats import table
 from lfsr_cli.geometry.disparity import scene_disparity
 from lfsr_cli.geometry.levelled import Levelled
+from lfsr_cli.geometry.orientation import fit_parallax
+from lfsr_cli.imaging.crops import central_crop
 from lfsr_cli.lytro.frames import open_capture
 from lfsr_cli.lytro.views import usable_views
 
@@ -36,7 +38,7 @@ def describe(path: Path, reading: table.ReadOptions) -> dict[str, Any]:
         "dtype": light_field.data.dtype.name,
         "bit_depth": 8 * light_field.data.dtype.itemsize,
         "white": light_field.white,
-        "disparity_range": _disparity_range(field) if field else None,
+        "disparity_range": _disparity_range(field) if field and fit_parallax(central_crop(field.views, 768)) else None,
         "orientation": str(field.orientation) if field and field.orientation else None,
         "camera": camera or None,
         "calibration": light_field.metadata.calibration,

@@ -18,8 +18,8 @@ _RETRY_SECONDS = 0.5
 
 def run_here(work: Work, jobs: Sequence[Job], devices: Sequence[str], progress: Progress) -> Generator[Outcome]:
     """Jobs that another run holds are left until last, and then waited for: that run may yet fail."""
-    if len(jobs) == 1:  # on this thread, which Ctrl-C stops at once
-        yield work.do(jobs[0], devices[0], progress=progress)
+    if len(jobs) == 1 or work.dry_run:  # in order, and on this thread, which Ctrl-C stops at once
+        yield from (work.do(job, devices[0], progress=progress) for job in jobs)
         return
     cancelled, own = threading.Event(), threading.local()
     next_device, reading = itertools.cycle(devices), threading.Semaphore(len(devices))

@@ -9,9 +9,11 @@ from lfsr_cli.cli.bench import bench
 from lfsr_cli.cli.convert import convert
 from lfsr_cli.cli.depth import depth
 from lfsr_cli.cli.evaluate import evaluate
+from lfsr_cli.cli.export import export
 from lfsr_cli.cli.info import info
 from lfsr_cli.cli.models import models
 from lfsr_cli.cli.refocus import refocus
+from lfsr_cli.cli.train import train
 from lfsr_cli.cli.upscale import upscale
 from lfsr_cli.cli.view import view
 
@@ -22,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (upscale, convert, info, refocus, view, depth, evaluate, bench, attribute, models):
+for command in (upscale, convert, info, refocus, view, depth, evaluate, bench, attribute, train, export, models):
     app.command(no_args_is_help=command not in (bench, models))(command)
 
 

@@ -114,7 +114,8 @@ def _with_listed(inputs: list[Path]) -> list[Path]:
     paths = [path for path in inputs if str(path) != "-"]
     if len(paths) < len(inputs):
         text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
-        paths += [Path(line) for line in re.split("\0" if "\0" in text else r"\r\n?|\n", text) if line.strip()]
+        names = text.split("\0") if "\0" in text else map(str.strip, text.splitlines())
+        paths += [Path(name) for name in names if name.strip()]
     return paths
 
 

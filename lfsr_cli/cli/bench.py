@@ -72,8 +72,8 @@ def bench(
         from lfsr_cli.render import figures
 
         trained, view_size = models or ([] if blocks or widths else [CLEAN]), options.pair(size, "--size")
-        if {AUTO, BICUBIC} & set(trained):
-            raise UsageError("bench measures networks, which auto and bicubic are not")
+        if BICUBIC in trained or (AUTO in trained and truths):
+            raise UsageError("bench measures networks, so not bicubic; and it cannot score auto")
         if max(view_size) > 4096:
             raise UsageError(f"--size is at most 4096 a side, not {size}")
         if plot:

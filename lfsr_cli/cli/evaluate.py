@@ -76,12 +76,14 @@ def evaluate(
             report_paths(path, overwrite)
         with reporter.progress() as progress:
             result = evaluation.evaluate(truths, settings, progress)
-        if as_json:
-            print(json.dumps(result.report, indent=2))
-        elif result.report["results"]:
-            _print(result.report)
-        for path in (out or ()) if result.report["results"] else ():
-            write_reports(path, result.report, result.comparisons, overwrite)
+        try:  # the files first, since a pipe may close; and the scores even if the files fail
+            for path in (out or ()) if result.report["results"] else ():
+                write_reports(path, result.report, result.comparisons, overwrite)
+        finally:
+            if as_json:
+                print(json.dumps(result.report, indent=2))
+            elif result.report["results"]:
+                _print(result.report)
         raise typer.Exit(1 if result.report["errors"] else 0)
 
 

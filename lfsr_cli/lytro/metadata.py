@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Self
 
 from PIL import ExifTags, Image
@@ -56,7 +56,7 @@ class FrameInfo:
                 return default
             if not isinstance(value, int | float) or not within[0] <= value <= within[1]:
                 raise InputError(
-                    f"has metadata in which {paths[0]} is {'missing' if value is None else str(value)[:40]}"
+                    f"has metadata in which {paths[0]} is {'missing' if value is None else repr(value)[:40]}"
                 )
             return value
 
@@ -127,4 +127,5 @@ def _time(metadata: Any) -> datetime | None:
         taken = datetime.fromisoformat(str(find(metadata, "devices.clock.zuluTime")).replace("_", ":"))
     except ValueError:
         return None
+    taken = taken.astimezone(UTC) if taken.tzinfo and taken.year > 1 else taken
     return None if find(metadata, "devices.clock.isTimeValid") is False else taken

@@ -48,14 +48,14 @@ class Models:
     def network(self, name: str) -> Network:
         with self._loading:
             if name not in self._networks:
-                self._networks[name] = load_network(self._path(name))
+                self._networks[name] = load_network(self.path(name))
         return self._networks[name]
 
     def sha256(self, name: str) -> str | None:
         """Of the checkpoint's file. None for what has no one file."""
-        path = self._path(name)
+        path = self.path(name)
         has_file = path.is_file() and (name not in MODEL_NAMES or path != Path(name))
         return hashlib.sha256(path.read_bytes()).hexdigest() if has_file else None
 
-    def _path(self, name: str) -> Path:
+    def path(self, name: str) -> Path:
         return shipped_path(name, self.scale) or Path(name)

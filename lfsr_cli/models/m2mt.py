@@ -7,9 +7,12 @@ Features are (batch, view, height, width, channel) throughout. Each stage is a m
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+from lfsr_cli.models import ablations
 
 LEAK = 0.2
 HEADS = 8
@@ -25,6 +28,8 @@ class M2MTConfig:
     correlation_width: int = 128
     """D: features of one pixel with its views merged."""
     views_per_side: int = 5
+    ablation: str | None = None
+    """One of `ablations.ABLATIONS`."""
 
 
 class M2MT(nn.Module):
@@ -35,7 +40,7 @@ class M2MT(nn.Module):
         self.config = config
         self.first: nn.Module = ConvStack(1, config.channels, depth=1, bias=False)
         self.head: nn.Module = ConvStack(config.channels, config.channels, depth=3, bias=False)
-        self.blocks = nn.ModuleList(Block(config) for _ in range(config.blocks))
+        self.blocks = nn.ModuleList((AblatedBlock if config.ablation else Block)(config) for _ in range(config.blocks))
         self.tail: nn.Module = Tail(config.channels, config.scale)
 
     def forward(self, luma: Tensor) -> Tensor:
@@ -68,9 +73,33 @@ class Block(nn.Module):
         self.after: nn.Module = ConvStack(channels, channels, depth=3, bias=True, residual=True)
 
     def forward(self, skip: Tensor, window: int | None = None) -> Tensor:
-        x = self.before(skip)
-        x = self.split(self.pixel_attention(self.merge(x), window), x)
-        return self.after(self.view_transformer(x), skip)
+        return self.after(self.view_transformer(self.over_pixels(self.before(skip), window)), skip)
+
+    def over_pixels(self, x: Tensor, window: int | None) -> Tensor:
+        return self.split(self.pixel_attention(self.merge(x), window), x)
+
+
+class AblatedBlock(Block):
+    """With one of its two attentions replaced by something of about the same size."""
+
+    def __init__(self, config: M2MTConfig) -> None:
+        super().__init__(config)
+        self.within_view: nn.Module | None = None
+        if config.ablation == ablations.VIEW_CONVOLUTION:
+            self.view_transformer = ablations.AcrossViewConvolution(config.channels)
+            return
+        size = sum(
+            weight.numel() for part in (self.merge, self.pixel_attention, self.split) for weight in part.parameters()
+        )
+        del self.merge, self.pixel_attention, self.split
+        width, convolution_width = ablations.widths_for(size, config.channels)
+        if config.ablation == ablations.SPATIAL_ATTENTION:
+            self.within_view = ablations.WithinViewAttention(config.channels, width, PixelAttention(width, width**-0.5))
+        else:
+            self.within_view = ablations.WithinViewConvolution(config.channels, convolution_width)
+
+    def over_pixels(self, x: Tensor, window: int | None) -> Tensor:
+        return self.within_view(x, window) if self.within_view else super().over_pixels(x, window)
 
 
 class ConvStack(nn.Module):
@@ -119,7 +148,7 @@ class PixelAttention(nn.Module):
     def forward(self, tokens: Tensor, window: int | None = None) -> Tensor:
         if window is None:
             return self._attend(tokens.flatten(1, 2)[:, None]).view_as(tokens)
-        members, places = _windows(tokens.shape[1], tokens.shape[2], window, tokens.device)
+        members, places = map(torch.from_numpy, attention_windows(tokens.shape[1], tokens.shape[2], window))
         return self._attend(tokens.flatten(1, 2)[:, members]).flatten(1, 2)[:, places]
 
     def _attend(self, groups: Tensor) -> Tensor:
@@ -128,17 +157,16 @@ class PixelAttention(nn.Module):
         return F.scaled_dot_product_attention(query, key, value, scale=self.score_scale)
 
 
-def _windows(height: int, width: int, window: int, device: torch.device) -> tuple[Tensor, Tensor]:
+def attention_windows(height: int, width: int, window: int) -> tuple[np.ndarray, np.ndarray]:
     """Equal windows that cover an area: the pixels of each (windows, members), and each pixel's place (H, W) there."""
 
-    def cover(length: int) -> tuple[Tensor, Tensor, Tensor]:
+    def cover(length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         side = math.ceil(length / math.ceil(length / window))
-        starts = torch.arange(0, length, side, device=device).clamp(max=length - side)
-        pixel = torch.arange(length, device=device)
+        starts, pixel = np.arange(0, length, side).clip(max=length - side), np.arange(length)
         return starts[:, None] + pixel[:side], pixel // side, pixel - starts[pixel // side]
 
     (rows, row_window, row_offset), (columns, column_window, column_offset) = cover(height), cover(width)
-    members = (rows[:, None, :, None] * width + columns[None, :, None, :]).flatten(2).flatten(0, 1)
+    members = (rows[:, None, :, None] * width + columns[None, :, None, :]).reshape(len(rows) * len(columns), -1)
     index = row_window[:, None] * len(columns) + column_window
     return members, index * members.shape[1] + row_offset[:, None] * columns.shape[1] + column_offset
 

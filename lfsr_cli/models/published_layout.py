@@ -3,6 +3,7 @@
 import math
 import re
 
+import torch
 from torch import Tensor
 
 from lfsr_cli.models.m2mt import M2MTConfig
@@ -34,6 +35,7 @@ _M2MT_OUTER_LAYERS = {
     "tail.0": "tail.expand",
     "tail.3": "tail.taps",
 }
+_BY_CHANNEL_THEN_VIEW = (("merge.weight", 1), ("split.weight", 0), ("split.bias", 0))
 _SPBP_OUTER_LAYERS = {
     "sub_mean": "subtract_mean",
     "add_mean": "add_mean",
@@ -70,24 +72,15 @@ def import_m2mt(published: State) -> tuple[M2MTConfig, State]:
         views_per_side=math.isqrt(merged // channels),
     )
 
-    def channel_last(tensor: Tensor, axis: int) -> Tensor:
-        """Reorders an axis that runs over (channel, something) to (something, channel)."""
-        return tensor.unflatten(axis, (channels, -1)).transpose(axis, axis + 1).flatten(axis, axis + 1)
-
-    layers = _M2MT_OUTER_LAYERS | {
-        f"body.{i}.body.{theirs}": f"blocks.{i}.{ours}"
-        for i in range(config.blocks)
-        for theirs, ours in _M2MT_BLOCK_LAYERS.items()
-    }
-    state = _renamed(published, layers)
-    state["tail.expand.weight"] = channel_last(state["tail.expand.weight"].flatten(1), 0)
+    state = _renamed(published, _m2mt_layers(config))
+    state["tail.expand.weight"] = _regrouped(state["tail.expand.weight"].flatten(1), 0, channels)
     state["tail.taps.weight"] = state["tail.taps.weight"].reshape(channels, 9).T
     for i in range(config.blocks):
         block = f"blocks.{i}."
         for key in (f"{block}before.convs.{j}.weight" for j in range(2)):
             state[key] = state[key].squeeze(2)
-        for key, axis in ((block + "merge.weight", 1), (block + "split.weight", 0), (block + "split.bias", 0)):
-            state[key] = channel_last(state[key], axis)
+        for name, axis in _BY_CHANNEL_THEN_VIEW:
+            state[block + name] = _regrouped(state[block + name], axis, channels)
         for kind in ("weight", "bias"):
             query_key, value = state.pop(f"body.{i}.body.1.attention.in_proj_{kind}").split(2 * channels)
             state[f"{block}view_transformer.query_key.{kind}"] = query_key
@@ -95,17 +88,58 @@ def import_m2mt(published: State) -> tuple[M2MTConfig, State]:
     return config, state
 
 
+def export_m2mt(config: M2MTConfig, ours: State) -> State:
+    state = dict(ours)
+    state["tail.expand.weight"] = _regrouped(state["tail.expand.weight"], 0, config.scale**2)[..., None, None]
+    state["tail.taps.weight"] = state["tail.taps.weight"].T.reshape(1, -1, 3, 3)
+    for i in range(config.blocks):
+        block = f"blocks.{i}."
+        for key in (f"{block}before.convs.{j}.weight" for j in range(2)):
+            state[key] = state[key].unsqueeze(2)
+        for name, axis in _BY_CHANNEL_THEN_VIEW:
+            state[block + name] = _regrouped(state[block + name], axis, config.views_per_side**2)
+        for kind in ("weight", "bias"):
+            parts = [state.pop(f"{block}view_transformer.{layer}.{kind}") for layer in ("query_key", "value")]
+            state[f"body.{i}.body.1.attention.in_proj_{kind}"] = torch.cat(parts)
+    return _renamed(state, _inverted(_m2mt_layers(config)))
+
+
 def import_spbp(published: State) -> tuple[SPBPConfig, State]:
     """The network's size, read from its tensors, and the tensors as `SPBP` holds them."""
     expanded, features = published["block.upPac.0.weight"].shape[:2]
     config = SPBPConfig(math.isqrt(expanded // features), features, _count(published, r"block\.upPac\.\d+\.weight"))
+    return config, _renamed(published, _spbp_layers(config))
+
+
+def export_spbp(config: SPBPConfig, ours: State) -> State:
+    return _renamed(ours, _inverted(_spbp_layers(config)))
+
+
+def _m2mt_layers(config: M2MTConfig) -> dict[str, str]:
+    return _M2MT_OUTER_LAYERS | {
+        f"body.{i}.body.{theirs}": f"blocks.{i}.{ours}"
+        for i in range(config.blocks)
+        for theirs, ours in _M2MT_BLOCK_LAYERS.items()
+    }
+
+
+def _spbp_layers(config: SPBPConfig) -> dict[str, str]:
     layers = dict(_SPBP_OUTER_LAYERS)
     for i in range(config.groups):
         layers[f"block.upPac.{i}"] = f"groups.{i}.up"
         layers[f"block.downBlocks.{i}"] = f"groups.{i}.down"
         layers[f"block.uptranBlocks.{i}"] = f"groups.{i + 1}.squeeze_low"
         layers[f"block.downtranBlocks.{i}"] = f"groups.{i + 1}.squeeze_high"
-    return config, _renamed(published, layers)
+    return layers
+
+
+def _inverted(layers: dict[str, str]) -> dict[str, str]:
+    return {ours: theirs for theirs, ours in layers.items()}
+
+
+def _regrouped(tensor: Tensor, axis: int, outer: int) -> Tensor:
+    """Reorders an axis that runs over (`outer`, inner) to (inner, `outer`)."""
+    return tensor.unflatten(axis, (outer, -1)).transpose(axis, axis + 1).flatten(axis, axis + 1)
 
 
 def _count(state: State, pattern: str) -> int:

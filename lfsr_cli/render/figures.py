@@ -76,3 +76,14 @@ def draw_attribution(
         for axes in (left, right):
             axes.axis("off")
         figure.suptitle(title)
+
+
+def draw_training(path: Path, history: list[dict[str, float]]) -> None:
+    with _figure(path, 9, 3.4) as figure:
+        for axes, key, label in zip(
+            figure.subplots(1, 2), ("loss", "psnr"), ("L1 loss", "validation PSNR (dB)"), strict=True
+        ):
+            entries = [entry for entry in history if key in entry]
+            axes.plot([entry["step"] for entry in entries], [entry[key] for entry in entries], ".-")
+            axes.set(xlabel="step", ylabel=label)
+            axes.grid(alpha=0.3)

@@ -15,8 +15,16 @@ def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> Non
     """Calls `kernel(start, stop, *arguments)` on ranges that together make up `range(count)`."""
     threads = torch.get_num_threads()
     shares = min(count, _SHARES_PER_THREAD * threads)
-    ranges = pairwise(count * i // shares for i in range(shares + 1))
-    list(_pool(threads).map(lambda bounds: kernel(*bounds, *arguments), ranges))
+    ranges = iter(list(pairwise(count * i // shares for i in range(shares + 1))))
+
+    def work() -> None:
+        for start, stop in ranges:
+            kernel(start, stop, *arguments)
+
+    helpers = [_pool(threads - 1).submit(work) for _ in range(min(threads, shares) - 1)]
+    work()
+    for helper in helpers:
+        helper.result()
 
 
 @functools.cache

@@ -9,10 +9,11 @@ from torch import Tensor, nn
 
 from lfsr_cli.models.kernels import winograd
 from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK
+from lfsr_cli.models.kernels.pixel_attention import FastPixelAttention
 from lfsr_cli.models.kernels.tail import FusedTail
 from lfsr_cli.models.kernels.view_mixing import FastMerge, FastSplit
 from lfsr_cli.models.kernels.view_transformer import FusedViewTransformer
-from lfsr_cli.models.m2mt import M2MT, ConvStack, MergeViews, SplitViews, Tail, ViewTransformer
+from lfsr_cli.models.m2mt import M2MT, ConvStack, MergeViews, PixelAttention, SplitViews, Tail, ViewTransformer
 
 
 class _CompileNotice(event.Listener):
@@ -36,9 +37,9 @@ event.register("numba:compile", _CompileNotice())
 
 @torch.no_grad()
 def tuned_for_cpu(network: M2MT, precision: torch.dtype) -> M2MT:
-    """A copy for inference alone. Widths that do not fill the kernels' vectors stay plain."""
+    """A copy for inference alone. Ablations, and widths that do not fill the kernels' vectors, stay plain."""
     config = network.config
-    if config.channels % COLUMN_BLOCK or config.correlation_width % COLUMN_BLOCK:
+    if config.ablation or config.channels % COLUMN_BLOCK or config.correlation_width % COLUMN_BLOCK:
         return network
     tuned, views = copy.deepcopy(network), config.views_per_side**2
     for name, stage in list(tuned.named_modules()):
@@ -48,6 +49,8 @@ def tuned_for_cpu(network: M2MT, precision: torch.dtype) -> M2MT:
                 tuned.set_submodule(name, fast)
             case MergeViews():
                 tuned.set_submodule(name, FastMerge(stage, views))
+            case PixelAttention() if precision == torch.float32:
+                tuned.set_submodule(name, FastPixelAttention(stage))
             case SplitViews():
                 tuned.set_submodule(name, FastSplit(stage, views))
             case ViewTransformer():

@@ -125,20 +125,23 @@ def full(_: Any, value: Any, lanes: Any) -> Any:
     return vector(value, lanes), generate
 
 
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of the lanes."""
+def _across_lanes(operation: Operation) -> Any:
+    """A function from a vector to one number."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-        summed, *rest = _parts(context, builder, args[0], vector, vector)
-        for part in rest:
-            summed = builder.fadd(summed, part)
-        while (count := summed.type.count // 2) >= 1:
-            halves = (ir.VectorType(_INT, count)(list(range(start, start + count))) for start in (0, count))
-            summed = builder.fadd(*(builder.shuffle_vector(summed, summed, half) for half in halves))
-        return builder.extract_element(summed, _INT(0))
+    @intrinsic
+    def function(_: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
+            result, *rest = _parts(context, builder, args[0], vector, vector)
+            for part in rest:
+                result = operation(builder, result, part)
+            while (count := result.type.count // 2) >= 1:
+                halves = (ir.VectorType(_INT, count)(list(range(start, start + count))) for start in (0, count))
+                result = operation(builder, *(builder.shuffle_vector(result, result, half) for half in halves))
+            return builder.extract_element(result, _INT(0))
 
-    return types.float32(vector), generate
+        return types.float32(vector), generate
+
+    return function
 
 
 def _lane_wise(operation: Operation) -> Any:
@@ -180,8 +183,13 @@ def _add_to_exponent(builder: Any, value: ir.Value, exponent: ir.Value) -> ir.Va
     return builder.bitcast(builder.add(builder.bitcast(value, integers), shifted), value.type)
 
 
-maximum = _lane_wise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))
-"""The larger in each lane. NaN in the first operand stays."""
+def _larger(builder: Any, first: ir.Value, second: ir.Value) -> ir.Value:
+    """NaN in the first stays."""
+    return builder.select(builder.fcmp_ordered(">", second, first), second, first)
+
+
+maximum, largest = _lane_wise(_larger), _across_lanes(_larger)
+total = _across_lanes(lambda builder, a, b: builder.fadd(a, b))
 _scale_by_low_bits = _lane_wise(_add_to_exponent)
 _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in a float's low bits
 

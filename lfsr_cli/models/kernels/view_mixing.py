@@ -19,7 +19,7 @@ class FastMerge(nn.Module):
         self.weights = operand(by_view, (plain.bias / views).expand(views, -1))
 
     def forward(self, x: Tensor) -> Tensor:
-        tokens = torch.zeros(len(x), *x.shape[2:4], self.weights.shape[2])
+        tokens = torch.from_numpy(np.zeros((len(x), *x.shape[2:4], self.weights.shape[2]), np.float32))
         for views, merged in zip(x.contiguous().flatten(2, 3).numpy(), tokens.flatten(1, 2).numpy(), strict=True):
             in_parallel(_add_products, len(merged), views, self.weights, merged[None])
         return tokens

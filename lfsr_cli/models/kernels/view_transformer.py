@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK, ROW_BLOCK, copy_rows, matmul, operand, scratch
+from lfsr_cli.models.kernels.matmul import ROW_BLOCK, copy_rows, matmul, operand, scratch
+from lfsr_cli.models.kernels.norm import normalise, with_norm_folded
 from lfsr_cli.models.kernels.threads import in_parallel
-from lfsr_cli.models.kernels.vectors import exp2, full, kernel, load, maximum, routine, store, total
+from lfsr_cli.models.kernels.vectors import exp2, full, kernel, load, maximum, routine, store
 from lfsr_cli.models.m2mt import HEADS, ViewTransformer
 
 _RUN = 16  # pixels fetched from each view at once
@@ -27,14 +28,14 @@ class FusedViewTransformer(nn.Module):
         both = torch.cat([heads_last, channels + heads_last])
         gain = torch.ones(2 * channels)
         gain[:channels] = math.log2(math.e) / math.sqrt(channels / HEADS)
-        weight, bias = _with_norm_folded(plain.attention_norm, plain.query_key)
+        weight, bias = with_norm_folded(plain.attention_norm, plain.query_key)
         self.epsilon = plain.attention_norm.eps
         self.weights = (
             operand(plain.enter.weight, plain.enter.bias),
             operand(gain[:, None] * weight[both], gain * bias[both]),
             operand(plain.value.weight[heads_last], plain.value.bias[heads_last]),
             operand(plain.mix.weight[:, heads_last], plain.mix.bias),
-            operand(*_with_norm_folded(plain.mlp_norm, plain.widen)),
+            operand(*with_norm_folded(plain.mlp_norm, plain.widen)),
             operand(plain.narrow.weight, plain.narrow.bias),
             operand(plain.leave.weight, plain.leave.bias),
         )
@@ -44,10 +45,6 @@ class FusedViewTransformer(nn.Module):
         for views in x.flatten(2, 3).numpy():
             in_parallel(_transform, views.shape[1], views, self.weights, self.epsilon)
         return x
-
-
-def _with_norm_folded(norm: nn.LayerNorm, linear: nn.Linear) -> tuple[Tensor, Tensor]:
-    return linear.weight * norm.weight, linear.bias + linear.weight @ norm.bias
 
 
 @kernel
@@ -64,34 +61,17 @@ def _transform(start: int, stop: int, x: np.ndarray, weights: tuple[np.ndarray, 
         for pixel in range(count):
             work = run[pixel]
             matmul(work, enter, tokens, False, 1.0)
-            _normalise(tokens, work, epsilon)
+            normalise(tokens, work, epsilon)
             matmul(work, query_key, wide, False, 1.0)
             matmul(tokens, value, values, False, 1.0)
             _attend(wide, values, scores, work)
             matmul(work, mix, tokens, True, 1.0)
-            _normalise(tokens, work, epsilon)
+            normalise(tokens, work, epsilon)
             matmul(work, widen, wide, False, 0.0)
             matmul(wide, narrow, tokens, True, 1.0)
             matmul(tokens, leave, work, False, 1.0)
         for view in range(views):
             copy_rows(run[:, view], x[view, first : first + count])
-
-
-@routine
-def _normalise(x: np.ndarray, out: np.ndarray, epsilon: float) -> None:
-    rows, channels = x.shape
-    share = np.float32(1 / channels)
-    for row in range(rows):
-        sums = squares = full(0.0, COLUMN_BLOCK)
-        for c in range(0, channels, COLUMN_BLOCK):
-            part = load(x, (row, c), COLUMN_BLOCK)
-            sums += part
-            squares += part * part
-        mean = total(sums) * share
-        variance = max(total(squares) * share - mean * mean, np.float32(0))
-        gain = np.float32(1) / np.sqrt(variance + np.float32(epsilon))
-        for c in range(0, channels, COLUMN_BLOCK):
-            store(out, (row, c), (load(x, (row, c), COLUMN_BLOCK) - mean) * gain)
 
 
 @routine

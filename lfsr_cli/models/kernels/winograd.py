@@ -3,6 +3,9 @@
 One thread takes a view through the whole stack, so the maps between the layers stay in cache.
 """
 
+import math
+import threading
+from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
@@ -38,27 +41,49 @@ class WinogradStack(nn.Module):
     def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
         views = x.contiguous().flatten(0, 1).numpy()
         if skip is None:
-            out, skips = _empty_like(views), views[:0]
+            out, skips = _aligned(np.empty, views.shape), views[:0]
         else:
             out, skips = views, skip.contiguous().flatten(0, 1).numpy()
-        in_parallel(_stack, len(views), views, skips, out, self.weights, self.residual)
+
+        def some_views(start: int, stop: int) -> None:
+            _stack(start, stop, views, skips, out, self.weights, self.residual, _maps(views.shape[1:]))
+
+        in_parallel(some_views, len(views))
         return torch.from_numpy(out).view(x.shape)
 
 
-def _empty_like(array: np.ndarray) -> np.ndarray:
-    """Aligned to cache lines, and from NumPy, whose huge pages are several times cheaper to touch than torch's."""
-    memory = np.empty(array.size + 16, np.float32)
-    start = -(memory.ctypes.data // 4) % 16
-    return memory[start : start + array.size].reshape(array.shape)
+def _aligned(allocate: Callable[..., np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """On cache lines, and from NumPy, whose huge pages are several times cheaper to touch than torch's."""
+    memory = allocate(math.prod(shape) + 16, np.float32)
+    return memory[-(memory.ctypes.data // 4) % 16 :][: math.prod(shape)].reshape(shape)
+
+
+_kept = threading.local()
+
+
+def _maps(shape: tuple[int, ...]) -> np.ndarray:
+    """This thread's two views of whole squares and a border. Only the picture is written; the rest is the padding."""
+    if getattr(_kept, "shape", None) != shape:
+        height, width, channels = shape
+        _kept.shape, _kept.maps = (
+            shape,
+            _aligned(np.zeros, (2, (height + 3) // 4 * 4 + 2, (width + 3) // 4 * 4 + 2, channels)),
+        )
+    return _kept.maps
 
 
 @kernel
 def _stack(
-    start: int, stop: int, views: np.ndarray, skips: np.ndarray, out: np.ndarray, weights: np.ndarray, residual: bool
+    start: int,
+    stop: int,
+    views: np.ndarray,
+    skips: np.ndarray,
+    out: np.ndarray,
+    weights: np.ndarray,
+    residual: bool,
+    maps: np.ndarray,
 ) -> None:
     _, height, width, channels = views.shape
-    # Whole squares and a border; only the picture is ever written, so the rest is the zero padding.
-    maps = scratch((2, (height + 3) // 4 * 4 + 2, (width + 3) // 4 * 4 + 2, channels))
     spectra, half_done = scratch((37, _SQUARES, channels)), scratch((6, 6, LANES))
     for view in range(start, stop):
         for y in range(height):

@@ -1,0 +1,28 @@
+"""LayerNorm for the kernels, with its gain and bias folded into the layer that follows."""
+
+import numpy as np
+from torch import Tensor, nn
+
+from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK
+from lfsr_cli.models.kernels.vectors import full, load, routine, store, total
+
+
+def with_norm_folded(norm: nn.LayerNorm, linear: nn.Linear) -> tuple[Tensor, Tensor]:
+    return linear.weight * norm.weight, linear.bias + linear.weight @ norm.bias
+
+
+@routine
+def normalise(x: np.ndarray, out: np.ndarray, epsilon: float) -> None:
+    rows, channels = x.shape
+    share = np.float32(1 / channels)
+    for row in range(rows):
+        sums = squares = full(0.0, COLUMN_BLOCK)
+        for c in range(0, channels, COLUMN_BLOCK):
+            part = load(x, (row, c), COLUMN_BLOCK)
+            sums += part
+            squares += part * part
+        mean = total(sums) * share
+        variance = max(total(squares) * share - mean * mean, np.float32(0))
+        gain = np.float32(1) / np.sqrt(variance + np.float32(epsilon))
+        for c in range(0, channels, COLUMN_BLOCK):
+            store(out, (row, c), (load(x, (row, c), COLUMN_BLOCK) - mean) * gain)

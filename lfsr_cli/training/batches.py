@@ -1,0 +1,70 @@
+"""The batch for each step. It depends only on the seed, the step and the process, which makes a resume exact."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lfsr_cli.errors import UsageError
+from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE
+from lfsr_cli.imaging.resize import matlab_resize
+from lfsr_cli.training import truths
+from lfsr_cli.training.capture import MARGIN, Chances, Pair, captured
+from lfsr_cli.training.corpus import Corpus
+from lfsr_cli.training.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Batches(torch.utils.data.Dataset):
+    corpus: Corpus
+    recipe: Recipe
+    scale: int
+    seed: int
+    rank: int = 0
+
+    def __post_init__(self) -> None:
+        if self.recipe.network == "spbp" and self.corpus.scenes and not self.corpus.photographs:
+            raise UsageError("SPBP trains on photographs, and the data has only light fields")
+        if self.recipe.network == "m2mt" and not (self.corpus.scenes or self.recipe.generated):
+            raise UsageError("this preset trains on light fields alone, and the data has none")
+
+    def __getitem__(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Inputs and truths as the network has them, and the weight of each plane."""
+        patch, count = self.recipe.batches[step % len(self.recipe.batches)]
+        make = self._image if self.recipe.network == "spbp" else self._light_field
+        pairs = [make(patch, np.random.default_rng([self.seed, self.rank, step, index])) for index in range(count)]
+        small, truth, weights = (
+            torch.from_numpy(np.stack([getattr(pair, part) for pair in pairs], dtype=np.float32))
+            for part in ("small", "truth", "weights")
+        )
+        return small, truth, weights
+
+    def _light_field(self, patch: int, random: np.random.Generator) -> Pair:
+        recipe, side = self.recipe, (patch + 2 * MARGIN) * self.scale
+        as_capture = recipe.degradation == "capture"
+        if not self.corpus.scenes or random.random() < recipe.generated:
+            truth = truths.layered_scene(self.corpus, side, 2.5 * self.scale if as_capture else 5.0, random)
+            if not as_capture:  # real truth carries noise that differs from view to view
+                truth += 0.015 * random.random() ** 3 * random.standard_normal(truth.shape, np.float32)
+        else:
+            truth = truths.real_crop(
+                self.corpus, side, self.scale if as_capture else 2, recipe.extra_augmentation, random
+            )
+        truth = truths.turned(truths.varied_in_tone(truth, random) if recipe.extra_augmentation else truth, random)
+        pair = (
+            captured(np.ascontiguousarray(truth), self.scale, Chances(), random) if as_capture else self._reduced(truth)
+        )
+        return Pair(LUMA_BLACK + LUMA_RANGE * pair.small, LUMA_BLACK + LUMA_RANGE * pair.truth, pair.weights)
+
+    def _image(self, patch: int, random: np.random.Generator) -> Pair:
+        varied = self.recipe.extra_augmentation
+        picture = truths.photograph_crop(self.corpus, (patch + 2 * MARGIN) * self.scale, varied, random)
+        planes = truths.turned(picture[None, None], random)[0, 0].transpose(2, 0, 1)
+        pair = self._reduced(planes[random.permutation(3)] if varied and random.random() < 0.3 else planes)
+        return Pair(np.round(255 * pair.small.clip(0, 1)) / 255, pair.truth, pair.weights)
+
+    def _reduced(self, truth: np.ndarray) -> Pair:
+        small, edge = matlab_resize(truth[..., None], 1 / self.scale)[..., 0], MARGIN * self.scale
+        inside = small[..., MARGIN:-MARGIN, MARGIN:-MARGIN]
+        return Pair(inside, truth[..., edge:-edge, edge:-edge], np.ones(truth.shape[:-2]))
