@@ -1,8 +1,8 @@
 """Scores `upscale` against bicubic on clean, noisy and awkward versions of real scenes.
 
-python benchmarks/quality.py SCALE SCENE_FOLDER... [--only CASE...]
+python benchmarks/quality.py SCALE SCENE_FOLDER... [--only CASE...] [--models MODEL...] [--crop N]
 
-Scores are luma PSNR in dB, averaged over the views, on whole scenes.
+Scores are luma PSNR in dB, averaged over the views.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import numpy as np
 
 from lfsr_cli.formats import table
 from lfsr_cli.imaging.colour import from_unit, studio_luma, to_unit
+from lfsr_cli.imaging.crops import central_region
 from lfsr_cli.imaging.resize import matlab_resize
 from lfsr_cli.imaging.sharpening import blur, unsharp
 from lfsr_cli.lightfield import LightField
@@ -111,16 +112,21 @@ def main() -> None:
     parser.add_argument("scale", type=int)
     parser.add_argument("scenes", type=Path, nargs="+")
     parser.add_argument("--only", nargs="+", metavar="CASE")
+    parser.add_argument("--models", nargs="+", default=[], help="score these in place of each case's own")
+    parser.add_argument("--crop", type=int, default=10**6, help="use only the middle of the truth")
     arguments = parser.parse_args()
-    upscalers = {name: Upscaler.of(name, arguments.scale) for name in ("bicubic", "auto", "m2mt", "photo")}
+    upscalers = {
+        name: Upscaler.of(name, arguments.scale) for name in ("bicubic", "auto", "m2mt", "photo", *arguments.models)
+    }
     for name, (change, spoil, models) in cases(arguments.scale).items():
         for path in arguments.scenes if name in (arguments.only or [name]) else []:
             scene = table.read(path).central(5)
-            height, width = (side // 4 * 4 for side in scene.data.shape[2:4])
-            truth = to_unit(scene.data[:, :, :height, :width], scene.white)
+            views = scene.data[:, :, *central_region(scene.data.shape[:4], arguments.crop)]
+            height, width = (side // 4 * 4 for side in views.shape[2:4])
+            truth = to_unit(views[:, :, :height, :width], scene.white)
             truth = change(truth) if change else truth
             small = spoil(truth) if spoil else matlab_resize(truth, 1 / arguments.scale)
-            scores = [score(upscalers[model], small, truth) for model in ("bicubic", *models)]
+            scores = [score(upscalers[model], small, truth) for model in ("bicubic", *(arguments.models or models))]
             print(f"{arguments.scale}x", name, path.name, *scores, sep=" | ", flush=True)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 ORIENTATION = ExifTags.Base.Orientation
+_DESCRIPTIVE = [ExifTags.Base[name] for name in ("Make", "Model", "DateTime", "Artist", "Copyright")]
 _SETTINGS = {
     "make": ExifTags.Base.Make,
     "model": ExifTags.Base.Model,
@@ -47,13 +48,26 @@ def without_turn(exif: bytes | None) -> bytes:
     tags = Image.Exif()
     tags.load(exif or b"")
     tags[ORIENTATION] = 1
+    return as_bytes(tags)
+
+
+def descriptive_part(tags: Image.Exif) -> bytes | None:
+    """Of a TIFF's tags, without those that say how its pixels are stored."""
+    kept = Image.Exif()
+    kept.update({tag: tags[tag] for tag in _DESCRIPTIVE if tag in tags})
+    if settings := tags.get_ifd(ExifTags.IFD.Exif):
+        kept[ExifTags.IFD.Exif] = {tag: value for tag, value in settings.items() if tag != ExifTags.IFD.Interop}
+    return as_bytes(kept) if kept else None
+
+
+def as_bytes(tags: Image.Exif) -> bytes:
     return tags.tobytes().removeprefix(b"Exif\0\0")
 
 
 def made_by(make: str) -> bytes:
     tags = Image.Exif()
     tags[ExifTags.Base.Make] = make
-    return tags.tobytes().removeprefix(b"Exif\0\0")
+    return as_bytes(tags)
 
 
 def upright(array: np.ndarray, orientation: int, planes: Sequence[tuple[int, int]]) -> np.ndarray:

@@ -13,7 +13,7 @@ from lfsr_cli.errors import InputError
 
 MAX_VIEWS_PER_SIDE = 128
 _LARGEST_KNOWN_GRID = 17
-MAX_VIEW_PIXELS = 2**28
+MAX_VIEW_PIXELS = 2**30  # at which OpenCV refuses an image by its header
 MAX_SAMPLES = 2**33
 
 Position = tuple[int, int]

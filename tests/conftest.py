@@ -6,6 +6,7 @@ import torch
 from typer.testing import CliRunner
 
 from lfsr_cli.cli.app import app
+from lfsr_cli.models import runtime
 
 OUTSIDE_MODEL = """
 import torch
@@ -34,6 +35,13 @@ class get_model(torch.nn.Module):
 def _private_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: folder)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _same_precision_on_every_cpu():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runtime, "has_cpu_feature", lambda name: False)
+        yield
 
 
 @pytest.fixture

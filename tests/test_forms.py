@@ -226,6 +226,7 @@ def _cut_short(path):
     [
         ("a.h5", _absurd_h5, "past the limit"),
         ("a.npz", _absurd_npz, "past the limit"),
+        ("a.pgm", lambda path: path.write_bytes(b"P5 90000 90000 255 " + bytes(99)), "too large"),
         ("a.h5", _cut_short, "cut short"),
         ("a.mat", _cut_short, "cut short"),
         ("a.mat", Path.touch, "cut short"),
@@ -254,6 +255,9 @@ def test_a_sidecar_does_not_outlive_its_file(lfsr):
     lfsr("convert", "a.npy", "-o", "b.png", "--to", "mosaic")
     lfsr("convert", "a.npy", "-o", "b.png", "--to", "center", "--overwrite")
     assert np.array_equal(lfsr_cli.load("b.png").data[0, 0], VIEWS[2, 3])
+    lfsr("convert", "a.npy", "-o", "c.png", "--to", "mosaic")
+    write_picture("c.png", VIEWS[0, 0])
+    assert lfsr_cli.load("c.png").grid == (1, 1)
 
 
 def test_info_reports_a_reversal_and_leaves_the_order(lfsr):

@@ -156,7 +156,21 @@ def test_the_profile_and_orientation_are_kept(lfsr, views, suffix):
     Image.fromarray(views[0, 0]).save("turned.jpg", icc_profile=profile, exif=exif)
     lfsr("upscale", "turned.jpg", "-o", "o" + suffix, *QUICK)
     with Image.open("o" + suffix) as image:
-        assert (image.info["icc_profile"], image.getexif()[274]) == (profile, 6)
+        assert image.info["icc_profile"] == profile
+        shown = np.array(ImageOps.exif_transpose(image), int)
+    np.testing.assert_allclose(lfsr_cli.load("o" + suffix).upright().data[0, 0], shown, atol=1)
+    assert shown.shape == (32, 24, 3)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_tiffs_date_and_turn_are_read(lfsr, views, mode):
+    exif = Image.Exif()
+    exif.update({274: 6, 306: "2015:05:17 13:31:37"})
+    Image.fromarray(views[0, 0]).convert(mode).save("turned.tif", exif=exif)
+    lfsr("convert", "turned.tif", "-o", "o.png")
+    with Image.open("o.png") as image:
+        assert dict(image.getexif()) == {306: exif[306]}
+        assert np.array_equal(image.convert("RGB"), np.rot90(views[0, 0], -1))
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg"])

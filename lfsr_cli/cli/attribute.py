@@ -40,7 +40,7 @@ def attribute(
     quiet: options.Quiet = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Draw which input pixels, in which views, a window of the output depends on.
+    """Draw which input pixels a window of the output depends on.
 
     \b
     Example:

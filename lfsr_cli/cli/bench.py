@@ -29,7 +29,7 @@ _COLUMNS = {
 
 def bench(
     truths: Annotated[
-        list[Path] | None, Argument(metavar="[TRUTH]...", help="Scenes on which to score the models too.")
+        list[Path] | None, Argument(metavar="TRUTH", help="Scenes on which to score the models too.")
     ] = None,
     models: options.ModelList = None,
     scale: options.Scale = None,

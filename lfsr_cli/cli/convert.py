@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def convert(
     batch: Batch, to: options.To = None, image_format: options.Format = None, strip: options.Strip = False
 ) -> "Task":
-    """Decode raw Lytro captures, or turn one form of light field into another.
+    """Decode raw Lytro captures, or change the form.
 
     The output is a (U, V, H, W, C) .npy array unless --to or the name of OUT says otherwise. A raw capture gives all
     its usable views: 9x9 from the Illum and 7x7 from the first-generation camera.

@@ -18,9 +18,9 @@ def depth(
     truth: Annotated[Path | None, Option(metavar="PFM", help="The true disparity, to score against.")] = None,
     border: Annotated[int, Option(min=0, metavar="N", help="Pixels at each edge that are not scored.")] = 15,
 ) -> "Task":
-    """Estimate the disparity of the central view, as a PFM and a coloured PNG.
+    """Estimate the disparity of the central view.
 
-    Disparity is in pixels a view, and positive (red) is nearer.
+    It is written as a PFM and a coloured PNG, in pixels a view. Positive (red) is nearer.
 
     \b
     Example:

@@ -12,7 +12,7 @@ from lfsr_cli.cli.reporting import print_table, reporting
 
 
 def evaluate(
-    truths: Annotated[list[Path], Argument(metavar="TRUTH...", help="True light fields or images, or trees of them.")],
+    truths: Annotated[list[Path], Argument(metavar="TRUTH", help="True light fields or images, or trees of them.")],
     scale: options.Scale = None,
     models: options.ModelList = None,
     pred: Annotated[list[Path] | None, Option(metavar="PATH", help="Another method's output. May be repeated.")] = None,
@@ -45,9 +45,10 @@ def evaluate(
     quiet: options.Quiet = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Reduce true light fields, enlarge them again, and score every view.
+    """Score models against true light fields, view by view.
 
-    Bicubic is always scored. With no -m and no --pred, so is m2mt, or spbp-l for single images.
+    Each truth is reduced and enlarged again. Bicubic is always scored.
+    With no -m and no --pred, so is m2mt, or spbp-l for single images.
 
     \b
     Examples:

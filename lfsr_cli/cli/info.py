@@ -26,7 +26,7 @@ _CAMERA_FACTS = {
 
 def info(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="Files, folders of views, or folders of these.")
+        list[Path], typer.Argument(metavar="INPUT", help="Files, folders of views, or folders of these.")
     ],
     recursive: options.Recursive = False,
     layout: options.InputLayout = None,
@@ -35,7 +35,10 @@ def info(
     as_json: options.Json = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Say what an input is: form, grid, size, depth, disparity, orientation, camera and calibration."""
+    """Say what an input is.
+
+    Its form, grid, size, depth, disparity and orientation, and for a capture the camera and calibration.
+    """
     with reporting(quiet=True, verbose=verbose):
         from lfsr_cli.analysis.description import describe
         from lfsr_cli.formats.finding import find_sources

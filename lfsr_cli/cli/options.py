@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Inputs = Annotated[
     list[Path],
-    Argument(metavar="INPUT...", help="Files, folders of views, or folders of these; - reads a list from stdin."),
+    Argument(metavar="INPUT", help="Files, folders of views, or folders of these; - reads a list from stdin."),
 ]
 Out = Annotated[
     Path, Option("--out", "-o", metavar="OUT", help="A folder, or for one input a file with its extension.")

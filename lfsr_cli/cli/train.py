@@ -20,7 +20,7 @@ def _count(name: str, text: str, most: int | None = None) -> object:
 def train(
     out: Annotated[Path, Option("--out", "-o", metavar="FOLDER", help="For the checkpoints. A run resumes from it.")],
     data: Annotated[
-        list[Path] | None, Argument(metavar="[DATA]...", help="Light fields, photographs, or trees of them.")
+        list[Path] | None, Argument(metavar="DATA", help="Light fields, photographs, or trees of them.")
     ] = None,
     preset: Annotated[str, Option(metavar="|".join(PRESETS), help="The recipe.")] = "m2mt",
     scale: options.Scale = None,

@@ -21,7 +21,7 @@ def view(
     device: options.Device = "auto",
     precision: options.Precision = "auto",
 ) -> "Task":
-    """Make a web page in which to look around a light field and refocus it.
+    """Make a web page in which to look around and refocus.
 
     The page is one file that works from disk. It holds the central 5x5 views, upscaled, and a wipe that compares them
     with the input.

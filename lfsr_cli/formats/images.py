@@ -1,12 +1,13 @@
 """One picture in one file, with its depth, alpha, colour profile and EXIF."""
 
+import io
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from lfsr_cli import exif
 from lfsr_cli.errors import InputError, OutputError
@@ -53,15 +54,16 @@ def read_image(path: Path) -> LightField:
     if pixels is None:
         raise InputError("cannot be read as an image; it is empty, cut short, too large or something else")
     found = {int(kind): block.tobytes() for kind, block in zip(np.ravel(kinds), blocks, strict=True)}
-    icc = _tiff_profile(path) if content.startswith(_TIFF_SIGNATURES) else found.get(cv2.IMAGE_METADATA_ICCP)
-    pixels = _swap_red_and_blue(pixels)
-    if content.startswith(_TIFF_SIGNATURES) and pixels.dtype == np.uint8 and pixels.shape[2:] == (4,):
-        with Image.open(path) as image:  # OpenCV multiplies these colours by their alpha
-            pixels = np.array(image.convert("RGBA"))
-    if content.startswith((b"P5", b"P6")):
+    pixels, icc, tags = (
+        _swap_red_and_blue(pixels),
+        found.get(cv2.IMAGE_METADATA_ICCP),
+        found.get(cv2.IMAGE_METADATA_EXIF),
+    )
+    if content.startswith(_TIFF_SIGNATURES):
+        pixels, icc, tags = _completed_tiff(content, pixels)
+    elif content.startswith((b"P5", b"P6")):
         pixels = _stretched_to_type(pixels, content)
-    metadata = Metadata(source=path, form="image", icc=icc, exif=found.get(cv2.IMAGE_METADATA_EXIF))
-    return LightField.from_array(pixels, metadata)
+    return LightField.from_array(pixels, Metadata(source=path, form="image", icc=icc, exif=tags))
 
 
 def write_image(path: Path, picture: np.ndarray, white: float, metadata: Metadata, image_format: str) -> None:
@@ -105,11 +107,18 @@ def _stretched_to_type(pixels: np.ndarray, content: bytes) -> np.ndarray:
     return from_unit(to_unit(pixels, white), np.iinfo(pixels.dtype).max, pixels.dtype)
 
 
-def _tiff_profile(path: Path) -> bytes | None:
-    import tifffile
+def _completed_tiff(content: bytes, pixels: np.ndarray) -> tuple[np.ndarray, bytes | None, bytes | None]:
+    """OpenCV turns a TIFF upright, but drops its profile and EXIF, and multiplies 8-bit colours by their alpha."""
+    try:
+        with Image.open(io.BytesIO(content)) as image:
+            if pixels.dtype == np.uint8 and pixels.shape[2:] == (4,):
+                pixels = np.array(ImageOps.exif_transpose(image).convert("RGBA"))
+            return pixels, image.info.get("icc_profile"), exif.descriptive_part(image.getexif())
+    except (OSError, Image.DecompressionBombError):  # such as float RGB, which Pillow does not open
+        import tifffile
 
-    with tifffile.TiffFile(path) as tiff:
-        return tiff.pages[0].tags.valueof(_TIFF_ICC_TAG)
+        with tifffile.TiffFile(io.BytesIO(content)) as tiff:
+            return pixels, tiff.pages[0].tags.valueof(_TIFF_ICC_TAG), None
 
 
 def _write_tiff(path: Path, picture: np.ndarray, metadata: Metadata) -> None:
@@ -123,5 +132,4 @@ def _write_tiff(path: Path, picture: np.ndarray, metadata: Metadata) -> None:
         extrasamples=["unassalpha"] if channels == 4 else None,
         iccprofile=metadata.icc,
         metadata=None,
-        extratags=[(exif.ORIENTATION, "H", 1, exif.orientation(metadata.exif), True)],
     )

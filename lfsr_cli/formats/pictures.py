@@ -11,6 +11,7 @@ from lfsr_cli.formats import layouts
 from lfsr_cli.formats.forms import Form, Layout
 from lfsr_cli.formats.images import read_image, write_image
 from lfsr_cli.formats.layout_detection import detect_layout
+from lfsr_cli.formats.record import Record
 from lfsr_cli.imaging.colour import linear_to_srgb16
 from lfsr_cli.lightfield import LightField, Position, ViewStream
 
@@ -19,12 +20,16 @@ log = logging.getLogger(__name__)
 _ESLF_GRIDS = ((14, 14), (15, 15))  # Lytro's and LFToolbox's
 
 
-def read_picture(path: Path, layout: Layout | None, grid: Position | None, our_own: bool) -> LightField:
-    image = as_views(read_image(path), layout, grid)
+def read_picture(path: Path, layout: Layout | None, grid: Position | None, record: Record | None) -> LightField:
+    """`record` is from lfsr's sidecar. Its layout counts only while the image has the size that it describes."""
+    image = read_image(path)
+    if record and record.layout and not (layout or grid):
+        rows, columns, height, width, _ = record.shape
+        if image.data.shape[2:4] == (rows * height, columns * width):
+            layout, grid = record.layout, record.grid
+    image = as_views(image, layout, grid)
     is_eslf = image.metadata.form == Form.LENSLET and image.grid in _ESLF_GRIDS and image.data.shape[4] == 4
-    if is_eslf and not our_own:
-        return _developed_eslf(image)
-    return image
+    return _developed_eslf(image) if is_eslf and record is None else image
 
 
 def as_views(image: LightField, layout: Layout | None, grid: Position | None) -> LightField:

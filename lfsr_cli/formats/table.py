@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lfsr_cli import exif
 from lfsr_cli.errors import InputError, about
 from lfsr_cli.formats import images, npy, pictures, views
 from lfsr_cli.formats.forms import ARRAY_FORMS, Form, Layout
@@ -65,6 +66,8 @@ def read(path: Path, options: ReadOptions | None = None) -> LightField:
 
 def write(stream: ViewStream, path: Path, form: Form, image_format: str) -> None:
     """Straight to `path`, which callers take from `atomic.staged`."""
+    if image_format == "tiff" and form not in ARRAY_FORMS.values() and exif.orientation(stream.metadata.exif) != 1:
+        stream = _upright(stream, form)  # readers of TIFF disagree on its orientation tag
     match form:
         case Form.VIEWS:
             views.write_views(path, stream, image_format)
@@ -84,6 +87,11 @@ def write(stream: ViewStream, path: Path, form: Form, image_format: str) -> None
         sidecar_of(path).write_text(record.text())
 
 
+def _upright(stream: ViewStream, form: Form) -> ViewStream:
+    light_field = stream.collect()
+    return (light_field.central(1) if form == Form.CENTER else light_field).upright().stream()
+
+
 def _read(path: Path, options: ReadOptions, record: Record | None) -> LightField:
     """h5py and SciPy are imported only for the files that need them."""
     layout, grid = options.layout, options.grid
@@ -93,9 +101,7 @@ def _read(path: Path, options: ReadOptions, record: Record | None) -> LightField
 
             return decode(path, options.views or options.raw_views, options.calibration)
         case "image":
-            if record and record.layout and not (layout or grid):
-                layout, grid = record.layout, record.grid
-            light_field = pictures.read_picture(path, layout, grid, our_own=record is not None)
+            light_field = pictures.read_picture(path, layout, grid, record)
         case Form.VIEWS:
             light_field = views.read_views(path, grid)
         case Form.H5:

@@ -8,6 +8,7 @@ from typing import Any, Self
 from PIL import ExifTags, Image
 
 from lfsr_cli.errors import InputError
+from lfsr_cli.exif import as_bytes
 from lfsr_cli.lytro.container import find
 
 _LONGEST_SIDE = 16_384
@@ -119,7 +120,7 @@ class FrameInfo:
             tag.ColorSpace: 1,
         }
         tags.get_ifd(ExifTags.IFD.Exif).update({key: value for key, value in settings.items() if value})
-        return tags.tobytes().removeprefix(b"Exif\0\0")
+        return as_bytes(tags)
 
 
 def _time(metadata: Any) -> datetime | None:
