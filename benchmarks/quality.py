@@ -51,6 +51,10 @@ def noise(views: np.ndarray) -> np.ndarray:
     return views + np.random.default_rng(0).normal(0, 5 / 255, views.shape).astype(np.float32)
 
 
+def as_bytes(views: np.ndarray) -> np.ndarray:
+    return each_view(lambda view: from_unit(view, 255, np.uint8))(views)
+
+
 def black_corners(views: np.ndarray) -> np.ndarray:
     views = views.copy()
     views[::4, ::4] = 0
@@ -83,6 +87,7 @@ def cases(scale: int) -> dict[str, tuple[Change | None, Change | None, list[str]
         "blur and noise": (None, capture, ["auto", "photo"]),
         "box filter": (None, each_view(box), ["auto"]),
         "soft": (each_view(lambda view: blur(view, scale)), None, ["auto"]),
+        "soft, 8 bits": (each_view(lambda view: blur(view, scale)), after_reduction(as_bytes), ["auto"]),
         "2x2 grid": (lambda views: views[1:3, 1:3], None, ["auto"]),
         "1x5 grid": (lambda views: views[2:3], None, ["auto"]),
         "axes swapped": (lambda views: views.swapaxes(0, 1), None, ["auto"]),
@@ -101,7 +106,8 @@ def cases(scale: int) -> dict[str, tuple[Change | None, Change | None, list[str]
 
 def score(upscaler: Upscaler, small: np.ndarray, truth: np.ndarray) -> str:
     result = upscaler.run(LightField.from_array(small))
-    errors = np.square(studio_luma(result.stream.collect().data) - studio_luma(truth)).mean((2, 3), dtype=float)
+    output = result.stream.collect()
+    errors = np.square(studio_luma(to_unit(output.data, output.white)) - studio_luma(truth)).mean((2, 3), dtype=float)
     lit = truth.any((2, 3, 4))
     chosen = f" ({result.model})" if upscaler.model == "auto" else ""
     return f"{upscaler.model} {np.mean(-10 * np.log10(errors[lit])):.2f}{chosen}"

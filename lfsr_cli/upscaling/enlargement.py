@@ -58,7 +58,8 @@ class Enlargement:
                     yield position, bicubic(self._colour(self._view(position)), self.scale)
                     continue
                 view, gain = self._view(position), self.treatment.trust / field.gains[position]
-                picture = join(self._colour(view), gain * detail["grey"], self.scale)
+                luma = detail["grey"] / field.gains[position]
+                picture = join(self._colour(view), luma * self._trust(luma, field.gains[position]), self.scale)
                 if "blue" in detail:
                     chroma.add_chroma_detail(picture, gain * detail["blue"], gain * detail["red"])
                 yield position, picture
@@ -84,7 +85,11 @@ class Enlargement:
             colour, gain = self._colour(self._view(position)), self.field.gains[position]
             picture = self._enlarged(self.network, gain * colour, part_of(progress, index, len(positions)))
             picture /= gain
-            self._keep_trusted_part(picture, colour, gain)
+            if self.treatment.trust < 1 or self.treatment.noise_power:
+                plain = bicubic(colour, self.scale)
+                picture -= plain
+                picture *= self._trust(grey(picture), gain)[..., None]
+                picture += plain
             yield position, picture
 
     def _alpha(self, alpha: np.ndarray) -> np.ndarray:
@@ -101,17 +106,12 @@ class Enlargement:
         picture = network.picture(picture, part_of(progress, 0, 5))  # the second pass is four fifths of the work
         return network.picture(picture, lambda share: progress((1 + 4 * share) / 5))
 
-    def _keep_trusted_part(self, picture: np.ndarray, colour: np.ndarray, gain: float) -> None:
-        """Fades a picture toward bicubic where what the network added is no stronger than sharpened noise."""
-        if self.treatment.trust == 1 and not self.treatment.noise_power:
-            return
-        plain = bicubic(colour, self.scale)
-        picture -= plain
-        power = blur(np.square(grey(picture)), 1.5 * self.scale)
-        picture *= (
-            self.treatment.trust * (1 - self.treatment.noise_power / gain**2 / (power + 1e-12)).clip(0)[..., None]
-        )
-        picture += plain
+    def _trust(self, detail: np.ndarray, gain: float) -> np.ndarray:
+        """How much to keep of the grey `detail` (H, W) that a network added: none where it is only sharpened noise."""
+        trust, noise = np.full((1, 1), self.treatment.trust, np.float32), self.treatment.noise_power
+        if not noise:
+            return trust
+        return trust * (1 - np.float32(noise / gain**2) / (blur(np.square(detail), 1.5 * self.scale) + 1e-12)).clip(0)
 
     def _view(self, position: Position) -> np.ndarray:
         return usable_view(self.light_field.data[tuple(self.field.origins[position])], self.light_field.white)

@@ -22,6 +22,7 @@ _VISIBLE_JPEG = 0.13
 _COARSENESS, _JPEG_TRUST = (0.13, 0.4, 1.0, 1.7, 4.0), (0.85, 0.65, 0.35, 0.2, 0.0)
 _NOTICEABLE_SHARPENING, _SURE_HALO = 0.28, 0.8  # as amounts of unsharp masking
 _ROUNDING_NOISE = 0.3 / 255
+_ROUNDING_POWER = (0.14 / 255) ** 2
 _STEEPEST_TILT = 2.6  # beyond any real sharpening, so aliasing
 
 
@@ -34,12 +35,12 @@ class Treatment:
     trust: float = 1.0
     """The share that is kept of what the network adds to bicubic."""
     noise_power: float = 0.0
-    """For SPBP, which sharpens noise: what it adds counts only as far as its local mean square exceeds this."""
+    """For networks that sharpen noise: what they add counts only as far as its local mean square exceeds this."""
     notes: list[str] = field(default_factory=list)
 
 
 def choose_treatment(
-    views: np.ndarray, as_stored: np.ndarray, captured: bool, engine: Callable[[str], Engine]
+    views: np.ndarray, as_stored: np.ndarray, captured: bool, eight_bit: bool, engine: Callable[[str], Engine]
 ) -> Treatment:
     """From the central grey views (U, V, H, W), levelled and aligned, and from some (N, H, W) `as_stored`."""
     single = views[..., 0, 0].size == 1
@@ -70,7 +71,8 @@ def choose_treatment(
         model, reason = PHOTO, "aliased or clipped, unlike a bicubic reduction"
     else:
         model, reason = CLEAN, "little noise"
-    return Treatment(model, reason, sharpening, trust, notes=notes)
+    # In a very soft picture, sharpened rounding is most of what `m2mt` would add.
+    return Treatment(model, reason, sharpening, trust, _ROUNDING_POWER if eight_bit and model == CLEAN else 0.0, notes)
 
 
 def _suits_clean_weights(views: np.ndarray, sharpening: float, engine: Callable[[str], Engine]) -> bool:

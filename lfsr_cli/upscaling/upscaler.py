@@ -86,7 +86,7 @@ class Upscaler:
             model, notes, pictures = BICUBIC, [], self._bicubic(light_field, wanted)
         else:
             field = Levelled.of(light_field)
-            treatment = self._treatment(field, light_field.metadata.exif)
+            treatment = self._treatment(field, light_field)
             model, notes = treatment.model, [*filter(None, [treatment.reason]), *field.notes, *treatment.notes]
             networks = self._network(model), functools.partial(self._network, _ALPHA_MODEL)
             enlargement = Enlargement(light_field, field, treatment, *networks, self.scale, self.chroma)
@@ -105,10 +105,15 @@ class Upscaler:
         with self._loading:
             return self._tiled(model)
 
-    def _treatment(self, field: Levelled, exif: bytes | None) -> Treatment:
+    def _treatment(self, field: Levelled, light_field: LightField) -> Treatment:
         if self.model == AUTO:
-            captured = str(camera_settings(exif).get("make")).lower().startswith("lytro")
-            return choose_treatment(*field.specimen(), captured, lambda model: self._network(model).engine)
+            captured = str(camera_settings(light_field.metadata.exif).get("make")).lower().startswith("lytro")
+            return choose_treatment(
+                *field.specimen(),
+                captured,
+                light_field.data.dtype == np.uint8,
+                lambda model: self._network(model).engine,
+            )
         if field.grid == (1, 1) and self._network(self.model).takes_views:
             return Treatment(SINGLE_IMAGE, f"a single image, and {self.model} needs several views")
         return Treatment(self.model)
