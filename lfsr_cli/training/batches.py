@@ -35,7 +35,7 @@ class Batches(torch.utils.data.Dataset):
         make = self._image if self.recipe.network == "spbp" else self._light_field
         pairs = [make(patch, np.random.default_rng([self.seed, self.rank, step, index])) for index in range(count)]
         small, truth, weights = (
-            torch.from_numpy(np.stack([getattr(pair, part) for pair in pairs], dtype=np.float32))
+            torch.tensor(np.stack([getattr(pair, part) for pair in pairs], dtype=np.float32))
             for part in ("small", "truth", "weights")
         )
         return small, truth, weights
