@@ -126,6 +126,8 @@ def _peak_bytes(work: Callable[[], None], device: torch.device) -> int:
         before = torch.cuda.memory_allocated(device)
         work()
         return torch.cuda.max_memory_allocated(device) - before
+    with _LiveMemory():
+        torch.zeros(1)  # the first use imports much, which must not be counted
     tracemalloc.start()
     try:
         with _LiveMemory() as memory:

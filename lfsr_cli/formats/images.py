@@ -48,7 +48,7 @@ FORMAT_OF_SUFFIX = {suffix: name for name, spec in IMAGE_FORMATS.items() for suf
 def read_image(path: Path) -> LightField:
     content = path.read_bytes()
     try:
-        pixels, kinds, blocks = cv2.imdecodeWithMetadata(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+        pixels, kinds, blocks = cv2.imdecodeWithMetadata(np.frombuffer(content, np.uint8), flags=cv2.IMREAD_UNCHANGED)
     except cv2.error:
         pixels = None
     if pixels is None:

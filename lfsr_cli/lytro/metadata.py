@@ -119,7 +119,7 @@ class FrameInfo:
             tag.FocalLength: round(float(self.focal_length_mm), 2),
             tag.ColorSpace: 1,
         }
-        tags.get_ifd(ExifTags.IFD.Exif).update({key: value for key, value in settings.items() if value})
+        tags[ExifTags.IFD.Exif] = {key: value for key, value in settings.items() if value}
         return as_bytes(tags)
 
 
