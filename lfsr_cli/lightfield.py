@@ -55,8 +55,7 @@ class LightField:
 
     @property
     def center(self) -> Position:
-        """The central view; the one above and left of the middle in an even grid."""
-        return (self.grid[0] - 1) // 2, (self.grid[1] - 1) // 2
+        return center_of(self.grid)
 
     def central(self, count: int) -> Self:
         return replace(self, data=central_views(self.data, count))
@@ -100,6 +99,11 @@ class ViewStream:
         for position, view in self.views:
             data[position] = view
         return LightField(data, self.white, self.metadata)
+
+
+def center_of(shape: tuple[int, ...]) -> Position:
+    """The central view of (U, V, ...); the one above and left of the middle in an even grid."""
+    return (shape[0] - 1) // 2, (shape[1] - 1) // 2
 
 
 def grid_positions(grid: tuple[int, ...]) -> np.ndarray:

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from lfsr_cli.errors import InputError, UsageError
-from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE, colour_channels, studio_luma
+from lfsr_cli.imaging.colour import GREY_WEIGHTS, LUMA_BLACK, LUMA_RANGE, colour_channels, studio_luma
 from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.imaging.sharpening import blur
-from lfsr_cli.lightfield import LightField
+from lfsr_cli.lightfield import LightField, center_of
 from lfsr_cli.models.checkpoints import Network
 from lfsr_cli.models.runtime import exact_fp32
 from lfsr_cli.models.spbp import SPBP
@@ -63,7 +63,7 @@ def attribute(
     """Integrates the gradient of the window's detail along a path from a blurred input to the real one."""
     colours, window = _patch_around(window, light_field, network, patch)
     network = network.to(device)
-    center = (len(colours) - 1) // 2, (colours.shape[1] - 1) // 2
+    center = center_of(colours.shape)
 
     def blurred(share: float) -> Tensor:
         width = sigma * (1 - share)
@@ -71,7 +71,7 @@ def attribute(
         return torch.from_numpy(views).to(device)
 
     def output(views: Tensor) -> Tensor:
-        weights = views.new_tensor([0.299, 0.587, 0.114])
+        weights = views.new_tensor(GREY_WEIGHTS)
         if isinstance(network, SPBP):
             return LUMA_BLACK + LUMA_RANGE * network(views[center].permute(2, 0, 1)[None])[0].permute(1, 2, 0) @ weights
         return network((LUMA_BLACK + LUMA_RANGE * views @ weights)[None])[0][center]

@@ -19,7 +19,7 @@ from lfsr_cli.formats.finding import find_sources
 from lfsr_cli.formats.hdf5 import stored_scale
 from lfsr_cli.geometry.disparity import estimate_disparity
 from lfsr_cli.imaging.scores import psnr, ssim
-from lfsr_cli.lightfield import LightField
+from lfsr_cli.lightfield import LightField, center_of
 from lfsr_cli.models.catalogue import BICUBIC, CLEAN, SINGLE_IMAGE
 from lfsr_cli.models.choice import Models
 from lfsr_cli.models.runtime import Hardware
@@ -143,7 +143,7 @@ def _scores_per_view(luma: np.ndarray, scene: Scene) -> dict[str, np.ndarray]:
 
 
 def _disparity(luma: np.ndarray) -> np.ndarray:
-    center = (luma.shape[0] - 1) // 2, (luma.shape[1] - 1) // 2
+    center = center_of(luma.shape)
     return estimate_disparity(np.ascontiguousarray(luma), center, np.ones(luma.shape[:2], bool))
 
 

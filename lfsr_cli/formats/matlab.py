@@ -88,7 +88,7 @@ def _developed(decoded: LightField, lookup: Lookup) -> LightField:
 
 
 def _row_major(array: np.ndarray) -> np.ndarray:
-    """In bands of columns, which stay in cache: one transposed copy of the whole is several times slower."""
+    """In bands of columns, which stay in cache as one transposed copy of the whole would not."""
     if array.ndim < 4:
         return np.ascontiguousarray(array)
     out = np.empty(array.shape, array.dtype)

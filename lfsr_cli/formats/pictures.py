@@ -13,7 +13,7 @@ from lfsr_cli.formats.images import read_image, write_image
 from lfsr_cli.formats.layout_detection import detect_layout
 from lfsr_cli.formats.record import Record
 from lfsr_cli.imaging.colour import linear_to_srgb16
-from lfsr_cli.lightfield import LightField, Position, ViewStream
+from lfsr_cli.lightfield import LightField, Position, ViewStream, center_of
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def as_views(image: LightField, layout: Layout | None, grid: Position | None) ->
 
 def write_picture(path: Path, stream: ViewStream, form: Form, image_format: str) -> None:
     if form == Form.CENTER:
-        center = (stream.shape[0] - 1) // 2, (stream.shape[1] - 1) // 2
+        center = center_of(stream.shape)
         (picture,) = (view for position, view in stream.views if position == center)
     else:
         picture = layouts.joined(stream, form)

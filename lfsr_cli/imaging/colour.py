@@ -7,7 +7,7 @@ import numpy as np
 
 LUMA_BLACK, LUMA_RANGE = 16 / 255, 219 / 255
 """Studio-range luma, which M2MT-Net and the published scores use, is LUMA_BLACK + LUMA_RANGE * grey."""
-_GREY_WEIGHTS = (0.299, 0.587, 0.114)
+GREY_WEIGHTS = (0.299, 0.587, 0.114)
 
 
 def colour_channels(picture: np.ndarray) -> np.ndarray:
@@ -19,7 +19,7 @@ def grey(picture: np.ndarray) -> np.ndarray:
     """Full-range luma (...) of float pictures (..., C), in the pictures' own units."""
     if picture.shape[-1] < 3:
         return picture[..., 0]
-    return picture[..., :3] @ np.array(_GREY_WEIGHTS, picture.dtype)
+    return picture[..., :3] @ np.array(GREY_WEIGHTS, picture.dtype)
 
 
 def studio_luma(picture: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE, from_unit
+from lfsr_cli.lightfield import center_of
 
 FULL_ERROR = 0.1
 """The error that gets the brightest colour."""
@@ -26,7 +27,7 @@ class Comparison:
 
     def __init__(self, set_name: str, scene: str, truth: np.ndarray, where_wrong: np.ndarray) -> None:
         self.set, self.scene = set_name, scene
-        self._center = (truth.shape[0] - 1) // 2, (truth.shape[1] - 1) // 2
+        self._center = center_of(truth.shape)
         error = np.abs(where_wrong[self._center] - truth[self._center])
         height, width = (min(_CROP, side) for side in error.shape)
         local = cv2.blur(error, (width, height), anchor=(0, 0))[
