@@ -6,7 +6,7 @@ import torch
 from typer.testing import CliRunner
 
 from lfsr_cli.cli.app import app
-from lfsr_cli.models import runtime
+from lfsr_cli.models import hardware
 
 OUTSIDE_MODEL = """
 import torch
@@ -37,10 +37,15 @@ def _private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: folder)
 
 
+@pytest.fixture(autouse=True)
+def _same_random_numbers():
+    torch.manual_seed(0)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _same_precision_on_every_cpu():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runtime, "has_cpu_feature", lambda name: False)
+        patch.setattr(hardware, "has_cpu_feature", lambda name: name == "avx2")
         yield
 
 

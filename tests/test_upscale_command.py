@@ -12,7 +12,7 @@ from PIL import Image, ImageCms, ImageOps
 import lfsr_cli
 from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import read_tensors
-from lfsr_cli.models.runtime import Engine
+from lfsr_cli.models.engine import Engine
 
 QUICK = ("-m", "bicubic")
 

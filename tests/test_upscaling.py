@@ -6,7 +6,7 @@ from helpers import as_bytes, each_view, psnr, reduced, scene
 import lfsr_cli
 from lfsr_cli.errors import ModelError
 from lfsr_cli.imaging.resize import bicubic, matlab_resize
-from lfsr_cli.models.runtime import Engine
+from lfsr_cli.models.engine import Engine
 from lfsr_cli.progress import unreported
 from lfsr_cli.training.scenes import Layer, disc, render
 from lfsr_cli.upscaling import windows

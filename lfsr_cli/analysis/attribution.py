@@ -12,7 +12,7 @@ from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.imaging.sharpening import blur
 from lfsr_cli.lightfield import LightField, center_of
 from lfsr_cli.models.checkpoints import Network
-from lfsr_cli.models.runtime import exact_fp32
+from lfsr_cli.models.hardware import exact_fp32
 from lfsr_cli.models.spbp import SPBP
 from lfsr_cli.progress import Progress, unreported
 

@@ -20,8 +20,8 @@ from lfsr_cli.lightfield import LightField
 from lfsr_cli.models.catalogue import AUTO, CLEAN
 from lfsr_cli.models.checkpoints import Network
 from lfsr_cli.models.choice import Models
+from lfsr_cli.models.hardware import Hardware, exact_fp32
 from lfsr_cli.models.m2mt import M2MT
-from lfsr_cli.models.runtime import Hardware, exact_fp32
 from lfsr_cli.models.spbp import SPBP
 from lfsr_cli.training.scenes import Layer, noise_texture, render
 from lfsr_cli.upscaling.upscaler import Upscaler

@@ -22,7 +22,7 @@ from lfsr_cli.imaging.scores import psnr, ssim
 from lfsr_cli.lightfield import LightField, center_of
 from lfsr_cli.models.catalogue import BICUBIC, CLEAN, SINGLE_IMAGE
 from lfsr_cli.models.choice import Models
-from lfsr_cli.models.runtime import Hardware
+from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.progress import Progress, part_of, unreported
 from lfsr_cli.render.comparison import Comparison
 

@@ -17,8 +17,9 @@ from lfsr_cli.imaging.colour import studio_luma, to_unit
 from lfsr_cli.lightfield import LightField, central_views
 from lfsr_cli.models.catalogue import AUTO, BICUBIC
 from lfsr_cli.models.choice import Models
+from lfsr_cli.models.engine import Engine
+from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.m2mt import M2MT, bicubic_views
-from lfsr_cli.models.runtime import Engine, Hardware
 from lfsr_cli.models.spbp import SPBP
 from lfsr_cli.progress import Progress, part_of
 from lfsr_cli.upscaling.ensemble import self_ensemble

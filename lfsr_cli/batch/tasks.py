@@ -84,7 +84,7 @@ class Task:
         """Every GPU, unless the user named one."""
         if self.upscaling is None:
             return [wanted]
-        from lfsr_cli.models.runtime import each_device
+        from lfsr_cli.models.hardware import each_device
 
         devices = each_device(wanted)
         log.debug("running on %s", "; ".join(str(self.upscaling.upscaler(device).hardware) for device in devices))

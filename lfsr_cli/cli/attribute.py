@@ -52,7 +52,7 @@ def attribute(
         from lfsr_cli.formats import atomic, table
         from lfsr_cli.lightfield import LightField
         from lfsr_cli.models.choice import Models
-        from lfsr_cli.models.runtime import Hardware
+        from lfsr_cli.models.hardware import Hardware
         from lfsr_cli.render import figures
 
         if model in (AUTO, BICUBIC):

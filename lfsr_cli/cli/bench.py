@@ -67,8 +67,8 @@ def bench(
         from lfsr_cli.analysis.cost import measure_cost
         from lfsr_cli.formats import atomic
         from lfsr_cli.models.choice import Models
+        from lfsr_cli.models.hardware import Hardware
         from lfsr_cli.models.m2mt import M2MT, M2MTConfig
-        from lfsr_cli.models.runtime import Hardware
         from lfsr_cli.render import figures
 
         trained, view_size = models or ([] if blocks or widths else [CLEAN]), options.pair(size, "--size")

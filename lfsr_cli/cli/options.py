@@ -46,7 +46,7 @@ Chroma = Annotated[
 ]
 Tta = Annotated[bool, Option("--tta", help="Average over 8 flips and transposes: a little better, 8 times slower.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda[:N]|mps", help="Where the network runs.")]
-Precision = Annotated[str, Option(metavar="auto|fp32|bf16|fp16", help="The network's arithmetic.")]
+Precision = Annotated[str, Option(metavar="auto|fp32|int16|bf16|fp16", help="The network's arithmetic.")]
 Tile = Annotated[str, Option(metavar="auto|N", help="The longest side of a tile; smaller takes less memory.")]
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]

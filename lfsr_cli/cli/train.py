@@ -65,7 +65,7 @@ def train(
       torchrun --nproc-per-node 4 -m lfsr_cli train scenes/ -o run/
     """
     with reporting(quiet or os.environ.get("RANK", "0") != "0", verbose) as reporter:
-        from lfsr_cli.models.runtime import Hardware
+        from lfsr_cli.models.hardware import Hardware
         from lfsr_cli.training import loop
         from lfsr_cli.training.batches import Batches
         from lfsr_cli.training.corpus import load_corpus
@@ -93,7 +93,7 @@ def train(
         held_out = load_corpus(validate, reading) if validate else corpus
         checks = replace(recipe, generated=0.0) if validate and held_out.scenes else recipe
         with (
-            loop.process_group(Hardware.choose(device, precision)) as (hardware, rank),
+            loop.process_group(Hardware.choose(device, precision, training=True)) as (hardware, rank),
             reporter.progress() as progress,
         ):
             batches = Batches(corpus, recipe, network.config.scale, seed, rank)

@@ -42,15 +42,19 @@ class SPBP(nn.Module):
     def forward(self, rgb: Tensor) -> Tensor:
         with torch.autocast(rgb.device.type, enabled=False):
             centred = self.subtract_mean(255 * rgb.contiguous(memory_format=torch.channels_last))
+            enlarged = F.interpolate(centred, scale_factor=self.config.scale, mode="bicubic")
+        detail = self.detail(centred)
+        with torch.autocast(rgb.device.type, enabled=False):
+            return self.add_mean(enlarged + detail) / 255
+
+    def detail(self, centred: Tensor) -> Tensor:
+        with torch.autocast(centred.device.type, enabled=False):
             first = self.first(centred)
         low: list[Tensor] = [self.head(first)]
         high: list[Tensor] = []
         for group in self.groups:
             group(low, high, self.group_activation)
-        detail = self.tail(torch.cat(low[1:], 1))
-        with torch.autocast(rgb.device.type, enabled=False):
-            enlarged = F.interpolate(centred, scale_factor=self.config.scale, mode="bicubic")
-            return self.add_mean(enlarged + detail) / 255
+        return self.tail(torch.cat(low[1:], 1))
 
 
 class BackProjection(nn.Module):

@@ -15,8 +15,8 @@ import torch
 from torch import Tensor, distributed, nn
 
 from lfsr_cli.errors import ModelError
+from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.m2mt import M2MT
-from lfsr_cli.models.runtime import PRECISIONS, Hardware
 from lfsr_cli.models.spbp import SPBP
 from lfsr_cli.progress import Progress
 from lfsr_cli.training.batches import Batches
@@ -134,10 +134,7 @@ class Trainer:
         return l1.item(), sound
 
     def _output(self, model: nn.Module, small: Tensor) -> Tensor:
-        precision = self.hardware.precision
-        with torch.autocast(
-            self.hardware.device.type, PRECISIONS[precision] if precision != "fp32" else None, precision != "fp32"
-        ):
+        with self.hardware.autocast():
             return model(small).float()
 
     @torch.no_grad()

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE
-from lfsr_cli.models.runtime import Engine
+from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling.windows import around
 
 PATCH = 14

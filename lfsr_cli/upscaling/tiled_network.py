@@ -11,8 +11,9 @@ from lfsr_cli.errors import ModelError
 from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.geometry.shear import best_shear, sheared
 from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE
+from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.external import ExternalNetwork
-from lfsr_cli.models.runtime import Engine, is_out_of_memory
+from lfsr_cli.models.hardware import is_out_of_memory
 from lfsr_cli.models.spbp import SPBP
 from lfsr_cli.progress import Progress
 from lfsr_cli.upscaling.ensemble import self_ensemble

@@ -9,7 +9,7 @@ from lfsr_cli.imaging import defects
 from lfsr_cli.imaging.crops import central_crop
 from lfsr_cli.imaging.sharpening import undo_unsharp
 from lfsr_cli.models.catalogue import CLEAN, PHOTO, SINGLE_IMAGE
-from lfsr_cli.models.runtime import Engine
+from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling import probe
 
 # `photo` wins from this much noise (in 1/255) on, and sooner the softer the edges are.

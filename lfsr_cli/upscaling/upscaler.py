@@ -18,7 +18,8 @@ from lfsr_cli.imaging.samples import count_unusable, usable_view
 from lfsr_cli.lightfield import LightField, Position, ViewStream
 from lfsr_cli.models.catalogue import AUTO, BICUBIC, MODEL_NAMES, SINGLE_IMAGE
 from lfsr_cli.models.choice import Models
-from lfsr_cli.models.runtime import Engine, Hardware
+from lfsr_cli.models.engine import Engine
+from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.progress import Progress, unreported
 from lfsr_cli.upscaling.chroma import METHODS
 from lfsr_cli.upscaling.enlargement import Enlargement

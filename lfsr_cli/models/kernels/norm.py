@@ -1,14 +1,9 @@
 """LayerNorm for the kernels, with its gain and bias folded into the layer that follows."""
 
 import numpy as np
-from torch import Tensor, nn
 
 from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK
 from lfsr_cli.models.kernels.vectors import full, load, routine, store, total
-
-
-def with_norm_folded(norm: nn.LayerNorm, linear: nn.Linear) -> tuple[Tensor, Tensor]:
-    return linear.weight * norm.weight, linear.bias + linear.weight @ norm.bias
 
 
 @routine

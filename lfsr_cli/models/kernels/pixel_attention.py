@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lfsr_cli.models.folding import with_norm_folded
 from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK as LANES
 from lfsr_cli.models.kernels.matmul import ROW_BLOCK, copy_rows, matmul, operand, scratch
-from lfsr_cli.models.kernels.norm import normalise, with_norm_folded
+from lfsr_cli.models.kernels.norm import normalise
 from lfsr_cli.models.kernels.threads import in_parallel
 from lfsr_cli.models.kernels.vectors import exp2, full, kernel, largest, load, maximum, routine, store, total
 from lfsr_cli.models.m2mt import PixelAttention, attention_windows
@@ -21,12 +22,13 @@ class FastPixelAttention(nn.Module):
     """The keys are the normalised tokens themselves, with their projection moved into the queries'. What that leaves
     out is the same for every key, so the softmax drops it."""
 
-    def __init__(self, plain: PixelAttention) -> None:
+    def __init__(self, plain: PixelAttention, int16: bool) -> None:
         super().__init__()
         query, query_bias = with_norm_folded(plain.norm, plain.query)
         key = math.log2(math.e) * plain.score_scale * with_norm_folded(plain.norm, plain.key)[0].T
         self.epsilon = plain.norm.eps
-        self.query, self.value = operand(key @ query, key @ query_bias), operand(plain.value.weight, plain.value.bias)
+        self.query = operand(key @ query, key @ query_bias, int16)
+        self.value = operand(plain.value.weight, plain.value.bias, int16)
 
     def forward(self, tokens: Tensor, window: int | None = None) -> Tensor:
         batch, height, width, _ = tokens.shape
@@ -52,13 +54,13 @@ def _attend(
 ) -> None:
     _, count, width = groups.shape
     blocks, runs = (count + _KEYS - 1) // _KEYS, (count + _QUERIES - 1) // _QUERIES
-    normed, keys = scratch((runs * _QUERIES, width)), scratch((blocks, width + 1, _KEYS))
+    normed, keys = scratch((runs * _QUERIES, width)), scratch((blocks, width + 2, _KEYS))
     # In strips of columns, which stay in the first cache; the last row of each is `matmul`'s bias.
-    values, scores = scratch((blocks, width // LANES, _KEYS + 1, LANES)), scratch((blocks, _QUERIES, _KEYS))
+    values, scores = scratch((blocks, width // LANES, _KEYS + 2, LANES)), scratch((blocks, _QUERIES, _KEYS))
     work, strips, gains = scratch((_QUERIES, width)), scratch((width // LANES, _QUERIES, LANES)), scratch((_QUERIES,))
-    mixed = scratch((_QUERIES, width))
+    mixed, spare = scratch((_QUERIES, width)), scratch((_QUERIES, width))
     for unused in range(count, blocks * _KEYS):
-        keys[blocks - 1, width, unused % _KEYS] = -1e30
+        keys[blocks - 1, width + 1, unused % _KEYS] = -1e30
     for task in range(start, stop):
         tokens = groups[task // parts]
         normalise(tokens, normed, epsilon)
@@ -69,17 +71,18 @@ def _attend(
             for strip in range(width // LANES):
                 store(values, (block, strip, place, 0), load(tokens, (token, strip * LANES), LANES))
         for first in range(task % parts * _QUERIES, count, parts * _QUERIES):
-            matmul(normed[first : first + _QUERIES], query, work, False, 1.0)
+            matmul(normed[first : first + _QUERIES], query, work, False, 1.0, spare)
             for block in range(blocks):
-                matmul(work, keys[block], scores[block], False, 1.0)
+                matmul(work, keys[block], scores[block], False, 1.0, spare)
             _exponentiate(scores, gains)
             for block in range(blocks):
                 for strip in range(width // LANES):
-                    matmul(scores[block], values[block, strip], strips[strip], block > 0, 1.0)
+                    matmul(scores[block], values[block, strip], strips[strip], block > 0, 1.0, spare)
             for row in range(_QUERIES):
                 for strip in range(width // LANES):
                     store(mixed, (row, strip * LANES), load(strips, (strip, row, 0), LANES) * gains[row])
-            matmul(mixed, value, work, False, 1.0)  # the weights sum to one, so the values' projection can come last
+            # The weights sum to one, so the values' projection can come last.
+            matmul(mixed, value, work, False, 1.0, spare)
             copy_rows(work, out[task // parts, first:])
 
 

@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK, ROW_BLOCK, copy_rows, matmul, operand, scratch
+from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK, ROW_BLOCK, copy_rows, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.threads import in_parallel
 from lfsr_cli.models.kernels.vectors import kernel, load, store
 from lfsr_cli.models.m2mt import LEAK, Tail
@@ -14,10 +14,10 @@ _RUN = 8 * ROW_BLOCK
 
 
 class FusedTail(nn.Module):
-    def __init__(self, plain: Tail) -> None:
+    def __init__(self, plain: Tail, int16: bool) -> None:
         super().__init__()
         self.scale = plain.scale
-        self.expand = operand(plain.expand.weight.unflatten(0, (self.scale**2, -1)))
+        self.expand = operand(plain.expand.weight.unflatten(0, (self.scale**2, -1)), int16=int16)
         # Reversed, a row of taps is what a sub-pixel adds to three neighbours; a fourth, zero, fills the vector.
         taps = F.pad(plain.taps.weight.flip(0).view(3, 3, -1), (0, 0, 0, 1, 0, 1))
         self.taps = operand(taps.flatten(0, 1))
@@ -35,15 +35,16 @@ def _tail(
 ) -> None:
     _, height, width, channels = views.shape
     pixels, hidden, sums = scratch((_RUN, channels)), scratch((_RUN, channels)), scratch((_RUN, COLUMN_BLOCK))
+    spare = scratch((_RUN, channels))
     for view in range(start, stop):
         for y in range(height):
             for first in range(0, width, _RUN):
                 count = min(_RUN, width - first)
-                rows = (count + ROW_BLOCK - 1) // ROW_BLOCK * ROW_BLOCK
                 copy_rows(views[view, y, first:], pixels)
+                inputs = in_whole_blocks(pixels, count)
                 for sub_pixel in range(scale * scale):
-                    matmul(pixels[:rows], expand[sub_pixel], hidden, False, LEAK)
-                    matmul(hidden[:rows], taps, sums, False, 1.0)
+                    matmul(inputs, expand[sub_pixel], hidden, False, LEAK, spare)
+                    matmul(hidden[: len(inputs)], taps, sums, False, 1.0, spare)
                     down, right = divmod(sub_pixel, scale)
                     for i in range(3):
                         for x in range(count):

@@ -5,15 +5,16 @@ import logging
 
 import torch
 from numba.core import event
-from torch import Tensor, nn
 
-from lfsr_cli.models.kernels import winograd
+from lfsr_cli.models.kernels.back_projection import FastSPBP
+from lfsr_cli.models.kernels.conv_stack import ViewByView, WinogradStack
 from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK
 from lfsr_cli.models.kernels.pixel_attention import FastPixelAttention
 from lfsr_cli.models.kernels.tail import FusedTail
 from lfsr_cli.models.kernels.view_mixing import FastMerge, FastSplit
 from lfsr_cli.models.kernels.view_transformer import FusedViewTransformer
 from lfsr_cli.models.m2mt import M2MT, ConvStack, MergeViews, PixelAttention, SplitViews, Tail, ViewTransformer
+from lfsr_cli.models.spbp import SPBP
 
 
 class _CompileNotice(event.Listener):
@@ -36,8 +37,14 @@ event.register("numba:compile", _CompileNotice())
 
 
 @torch.no_grad()
-def tuned_for_cpu(network: M2MT, precision: torch.dtype) -> M2MT:
-    """A copy for inference alone. Ablations, and widths that do not fill the kernels' vectors, stay plain."""
+def tuned_for_cpu(network: M2MT | SPBP, precision: str) -> M2MT | SPBP:
+    """A copy for inference alone. Ablations, and widths that do not fill the kernels' vectors, stay plain.
+
+    In bf16 and fp16, the layers that torch has fast code for are left to it, and the rest run in int16.
+    """
+    int16, all_ours = precision != "fp32", precision in ("fp32", "int16")
+    if isinstance(network, SPBP):
+        return FastSPBP(network, int16) if all_ours and FastSPBP.serves(network) else network
     config = network.config
     if config.ablation or config.channels % COLUMN_BLOCK or config.correlation_width % COLUMN_BLOCK:
         return network
@@ -45,34 +52,15 @@ def tuned_for_cpu(network: M2MT, precision: torch.dtype) -> M2MT:
     for name, stage in list(tuned.named_modules()):
         match stage:
             case ConvStack() if stage is not tuned.first:
-                fast = winograd.WinogradStack(stage) if precision == torch.float32 else ViewByView(stage)
-                tuned.set_submodule(name, fast)
+                tuned.set_submodule(name, WinogradStack(stage, int16) if all_ours else ViewByView(stage))
             case MergeViews():
-                tuned.set_submodule(name, FastMerge(stage, views))
-            case PixelAttention() if precision == torch.float32:
-                tuned.set_submodule(name, FastPixelAttention(stage))
+                tuned.set_submodule(name, FastMerge(stage, views, int16))
+            case PixelAttention() if all_ours:
+                tuned.set_submodule(name, FastPixelAttention(stage, int16))
             case SplitViews():
-                tuned.set_submodule(name, FastSplit(stage, views))
+                tuned.set_submodule(name, FastSplit(stage, views, int16))
             case ViewTransformer():
-                tuned.set_submodule(name, FusedViewTransformer(stage))
+                tuned.set_submodule(name, FusedViewTransformer(stage, int16))
             case Tail():
-                tuned.set_submodule(name, FusedTail(stage))
+                tuned.set_submodule(name, FusedTail(stage, int16))
     return tuned
-
-
-class ViewByView(nn.Module):
-    """Torch's half-precision convolutions on pieces that stay in cache, summed in fp32 for the kernels."""
-
-    PIXELS = 128 * 128
-
-    def __init__(self, plain: ConvStack) -> None:
-        super().__init__()
-        self.plain = plain
-
-    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
-        out = x.new_empty(x.shape) if skip is None else x
-        step = max(1, self.PIXELS // (x.shape[2] * x.shape[3]))
-        for first in range(0, x.shape[1], step):
-            views = slice(first, first + step)
-            out[:, views] = self.plain(x[:, views], None if skip is None else skip[:, views])
-        return out

@@ -144,7 +144,7 @@ def _across_lanes(operation: Operation) -> Any:
     return function
 
 
-def _lane_wise(operation: Operation) -> Any:
+def lane_wise(operation: Operation) -> Any:
     """A function of two vectors, or of a vector and a number."""
 
     @intrinsic
@@ -161,7 +161,7 @@ def _lane_wise(operation: Operation) -> Any:
 
 
 def _define_operator(instruction: str, *operators: Any) -> None:
-    function = _lane_wise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_LOOSE))
+    function = lane_wise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_LOOSE))
 
     def implementation(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
         if isinstance(left, Vector) or isinstance(right, Vector):
@@ -188,17 +188,17 @@ def _larger(builder: Any, first: ir.Value, second: ir.Value) -> ir.Value:
     return builder.select(builder.fcmp_ordered(">", second, first), second, first)
 
 
-maximum, largest = _lane_wise(_larger), _across_lanes(_larger)
+maximum, largest = lane_wise(_larger), _across_lanes(_larger)
 total = _across_lanes(lambda builder, a, b: builder.fadd(a, b))
-_scale_by_low_bits = _lane_wise(_add_to_exponent)
-_ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in a float's low bits
+_scale_by_low_bits = lane_wise(_add_to_exponent)
+ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in a float's low bits
 
 
 @inlined
 def exp2(x: Any) -> Any:
     """2 to the power x <= 0, to a relative 4e-6."""
     x = maximum(x, -60.0)
-    rounded = x + _ROUNDER
-    rest = x - (rounded - _ROUNDER)
+    rounded = x + ROUNDER
+    rest = x - (rounded - ROUNDER)
     power = 1.0 + rest * (0.69312420 + rest * (0.24022099 + rest * (0.05590642 + rest * 0.00968276)))
     return _scale_by_low_bits(power, rounded)

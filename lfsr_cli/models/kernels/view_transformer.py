@@ -1,16 +1,14 @@
 """`ViewTransformer` in one pass: a pixel's views stay in cache from the first linear layer to the last.
 
-The channels of the queries, keys and values are reordered so that a vector holds one channel of all eight heads.
+In the attention, a vector holds one channel of all eight heads.
 """
 
-import math
-
 import numpy as np
-import torch
 from torch import Tensor, nn
 
-from lfsr_cli.models.kernels.matmul import ROW_BLOCK, copy_rows, matmul, operand, scratch
-from lfsr_cli.models.kernels.norm import normalise, with_norm_folded
+from lfsr_cli.models.folding import transformer_layers
+from lfsr_cli.models.kernels.matmul import ROW_BLOCK, copy_rows, in_whole_blocks, matmul, operand, scratch
+from lfsr_cli.models.kernels.norm import normalise
 from lfsr_cli.models.kernels.threads import in_parallel
 from lfsr_cli.models.kernels.vectors import exp2, full, kernel, load, maximum, routine, store
 from lfsr_cli.models.m2mt import HEADS, ViewTransformer
@@ -21,24 +19,10 @@ _RUN = 16  # pixels fetched from each view at once
 class FusedViewTransformer(nn.Module):
     """Overwrites its input."""
 
-    def __init__(self, plain: ViewTransformer) -> None:
+    def __init__(self, plain: ViewTransformer, int16: bool) -> None:
         super().__init__()
-        channels = plain.enter.in_features
-        heads_last = torch.arange(channels).view(HEADS, -1).T.flatten()
-        both = torch.cat([heads_last, channels + heads_last])
-        gain = torch.ones(2 * channels)
-        gain[:channels] = math.log2(math.e) / math.sqrt(channels / HEADS)
-        weight, bias = with_norm_folded(plain.attention_norm, plain.query_key)
         self.epsilon = plain.attention_norm.eps
-        self.weights = (
-            operand(plain.enter.weight, plain.enter.bias),
-            operand(gain[:, None] * weight[both], gain * bias[both]),
-            operand(plain.value.weight[heads_last], plain.value.bias[heads_last]),
-            operand(plain.mix.weight[:, heads_last], plain.mix.bias),
-            operand(*with_norm_folded(plain.mlp_norm, plain.widen)),
-            operand(plain.narrow.weight, plain.narrow.bias),
-            operand(plain.leave.weight, plain.leave.bias),
-        )
+        self.weights = tuple(operand(*layer, int16) for layer in transformer_layers(plain))
 
     def forward(self, x: Tensor) -> Tensor:
         x = x.contiguous()
@@ -54,22 +38,23 @@ def _transform(start: int, stop: int, x: np.ndarray, weights: tuple[np.ndarray, 
     rows = (views + ROW_BLOCK - 1) // ROW_BLOCK * ROW_BLOCK
     run, scores = scratch((_RUN, rows, channels)), scratch((views, ROW_BLOCK, HEADS))
     tokens, values, wide = scratch((rows, channels)), scratch((rows, channels)), scratch((rows, 2 * channels))
+    spare = scratch((rows, channels))
     for first in range(start, stop, _RUN):
         count = min(_RUN, stop - first)
         for view in range(views):
             copy_rows(x[view, first : first + count], run[:, view])
         for pixel in range(count):
-            work = run[pixel]
-            matmul(work, enter, tokens, False, 1.0)
+            work = in_whole_blocks(run[pixel], views)
+            matmul(work, enter, tokens, False, 1.0, spare)
             normalise(tokens, work, epsilon)
-            matmul(work, query_key, wide, False, 1.0)
-            matmul(tokens, value, values, False, 1.0)
+            matmul(work, query_key, wide, False, 1.0, spare)
+            matmul(tokens, value, values, False, 1.0, spare)
             _attend(wide, values, scores, work)
-            matmul(work, mix, tokens, True, 1.0)
+            matmul(work, mix, tokens, True, 1.0, spare)
             normalise(tokens, work, epsilon)
-            matmul(work, widen, wide, False, 0.0)
-            matmul(wide, narrow, tokens, True, 1.0)
-            matmul(tokens, leave, work, False, 1.0)
+            matmul(work, widen, wide, False, 0.0, spare)
+            matmul(wide, narrow, tokens, True, 1.0, spare)
+            matmul(tokens, leave, work, False, 1.0, spare)
         for view in range(views):
             copy_rows(run[:, view], x[view, first : first + count])
 

@@ -1,131 +1,87 @@
-"""`ConvStack` by Winograd's F(4x4, 3x3): 36 products for 16 pixels in place of 144.
+"""A 3x3 convolution by Winograd's F(4x4, 3x3): 36 products for 16 pixels in place of 144."""
 
-One thread takes a view through the whole stack, so the maps between the layers stay in cache.
-"""
-
-import math
-import threading
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from lfsr_cli.models.kernels.matmul import ROW_BLOCK, copy_rows, matmul, operand, scratch
+from lfsr_cli.models.kernels.matmul import ROW_BLOCK, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.threads import in_parallel
 from lfsr_cli.models.kernels.vectors import REGISTER_LANES as LANES
-from lfsr_cli.models.kernels.vectors import inlined, kernel, load, maximum, routine, store
-from lfsr_cli.models.m2mt import LEAK, ConvStack
+from lfsr_cli.models.kernels.vectors import full, inlined, kernel, load, maximum, store
 
 _SQUARES = 4 * ROW_BLOCK  # transformed together; with the weights they fill a 512 KB cache
 _FILTER_TRANSFORM = [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]
+_NOTHING = np.empty((0, 0, 0), np.float32)
 
 
-class WinogradStack(nn.Module):
-    """Given a `skip`, it overwrites its input."""
+class WinogradLayer:
+    """With zero padding and a leaky ReLU, on (H, W, C) maps. `weight` is (outputs, inputs, 3, 3)."""
 
-    def __init__(self, plain: ConvStack) -> None:
-        super().__init__()
-        self.residual = plain.residual
-        convs = cast(list[nn.Conv2d], plain.convs)
-        filters = torch.stack([conv.weight for conv in convs]).double()
+    def __init__(self, weight: Tensor, bias: Tensor | None, leak: float, int16: bool) -> None:
         transform = torch.tensor(_FILTER_TRANSFORM).double() / 24
-        spectra = torch.einsum("ai,locij,bj->lbaoc", transform, filters, transform)
-        bias = spectra.new_zeros(spectra.shape[:-1])
-        for layer, conv in enumerate(convs):
-            if conv.bias is not None:
-                bias[layer, 1, 1] = conv.bias  # the one product that reaches all 16 pixels with weight 1
-        self.weights = operand(spectra.flatten(1, 2), bias.flatten(1, 2))
+        spectra = torch.einsum("ai,ocij,bj->baoc", transform, weight.double(), transform)
+        biases = spectra.new_zeros(spectra.shape[:-1])
+        if bias is not None:
+            biases[1, 1] = bias  # the one product that reaches all 16 pixels with weight 1
+        self.weights, self.leak = operand(spectra.flatten(0, 1), biases.flatten(0, 1), int16), leak
 
-    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
-        views = x.contiguous().flatten(0, 1).numpy()
-        if skip is None:
-            out, skips = _aligned(np.empty, views.shape), views[:0]
-        else:
-            out, skips = views, skip.contiguous().flatten(0, 1).numpy()
+    def __call__(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        in_parallel(_convolve, (len(source) + 3) // 4, source, target, self.weights, self.leak, _NOTHING, _NOTHING)
+        return target
 
-        def some_views(start: int, stop: int) -> None:
-            _stack(start, stop, views, skips, out, self.weights, self.residual, _maps(views.shape[1:]))
-
-        in_parallel(some_views, len(views))
-        return torch.from_numpy(out).view(x.shape)
-
-
-def _aligned(allocate: Callable[..., np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-    """On cache lines, and from NumPy, whose huge pages are several times cheaper to touch than torch's."""
-    memory = allocate(math.prod(shape) + 16, np.float32)
-    return memory[-(memory.ctypes.data // 4) % 16 :][: math.prod(shape)].reshape(shape)
-
-
-_kept = threading.local()
-
-
-def _maps(shape: tuple[int, ...]) -> np.ndarray:
-    """This thread's two views of whole squares and a border. Only the picture is written; the rest is the padding."""
-    if getattr(_kept, "shape", None) != shape:
-        height, width, channels = shape
-        _kept.shape, _kept.maps = (
-            shape,
-            _aligned(np.zeros, (2, (height + 3) // 4 * 4 + 2, (width + 3) // 4 * 4 + 2, channels)),
-        )
-    return _kept.maps
+    def on_this_thread(
+        self, source: np.ndarray, target: np.ndarray, residual: np.ndarray | None = None, skip: np.ndarray | None = None
+    ) -> np.ndarray:
+        """`residual` and `skip` are added after the activation. Either may be the `target`."""
+        added = (_NOTHING if part is None else part for part in (residual, skip))
+        _convolve(0, (len(source) + 3) // 4, source, target, self.weights, self.leak, *added)
+        return target
 
 
 @kernel
-def _stack(
+def _convolve(
     start: int,
     stop: int,
-    views: np.ndarray,
-    skips: np.ndarray,
-    out: np.ndarray,
-    weights: np.ndarray,
-    residual: bool,
-    maps: np.ndarray,
-) -> None:
-    _, height, width, channels = views.shape
-    spectra, half_done = scratch((37, _SQUARES, channels)), scratch((6, 6, LANES))
-    for view in range(start, stop):
-        for y in range(height):
-            copy_rows(views[view, y], maps[0, y + 1, 1:])
-        for layer in range(len(weights)):
-            _convolve(maps[layer % 2], maps[1 - layer % 2], height, width, weights[layer], spectra, half_done)
-        result = maps[len(weights) % 2]
-        for y in range(height):
-            for x in range(width):
-                for c in range(0, channels, LANES):
-                    value = load(result, (y + 1, x + 1, c), LANES)
-                    if residual:
-                        value += load(views, (view, y, x, c), LANES)
-                    if len(skips):
-                        value += load(skips, (view, y, x, c), LANES)
-                    store(out, (view, y, x, c), value)
-
-
-@routine
-def _convolve(
     source: np.ndarray,
     target: np.ndarray,
-    height: int,
-    width: int,
     weights: np.ndarray,
-    spectra: np.ndarray,
-    half_done: np.ndarray,
+    leak: float,
+    residual: np.ndarray,
+    skip: np.ndarray,
 ) -> None:
+    """On some rows of squares."""
+    height, width, channels = source.shape
+    spectra = scratch((38, _SQUARES, max(channels, target.shape[2])))
+    border, half_done = scratch((6, 6, channels)), scratch((6, 6, LANES))
     across = (width + 3) // 4
-    squares = (height + 3) // 4 * across
-    for first in range(0, squares, _SQUARES):
-        count = min(_SQUARES, squares - first)
+    for first in range(start * across, stop * across, _SQUARES):
+        count = min(_SQUARES, stop * across - first)
         for slot in range(count):
             row, column = divmod(first + slot, across)
-            _into_spectrum(source, 4 * row, 4 * column, spectra, slot, half_done)
+            y, x, near = 4 * row - 1, 4 * column - 1, source
+            if y < 0 or x < 0 or y + 6 > height or x + 6 > width:
+                _copy_with_padding(source, y, x, border)
+                y, x, near = 0, 0, border
+            _into_spectrum(near, y, x, spectra, slot, half_done)
         # Each product lands on the one before its input, so one buffer serves both.
-        rows = (count + ROW_BLOCK - 1) // ROW_BLOCK * ROW_BLOCK
         for frequency in range(36):
-            matmul(spectra[frequency + 1, :rows], weights[frequency], spectra[frequency], False, 1.0)
+            inputs = in_whole_blocks(spectra[frequency + 1], count)
+            matmul(inputs, weights[frequency], spectra[frequency], False, 1.0, spectra[37])
         for slot in range(count):
             row, column = divmod(first + slot, across)
-            _out_of_spectrum(spectra, slot, target, 4 * row, 4 * column, height, width, half_done)
+            _out_of_spectrum(spectra, slot, target, 4 * row, 4 * column, leak, residual, skip, half_done)
+
+
+@inlined
+def _copy_with_padding(source: np.ndarray, y: int, x: int, square: np.ndarray) -> None:
+    height, width, channels = source.shape
+    for i in range(6):
+        for j in range(6):
+            inside = 0 <= y + i < height and 0 <= x + j < width
+            for c in range(0, channels, LANES):
+                store(square, (i, j, c), load(source, (y + i, x + j, c), LANES) if inside else full(0.0, LANES))
 
 
 @inlined
@@ -139,18 +95,31 @@ def _into_spectrum(source: np.ndarray, y: int, x: int, spectra: np.ndarray, slot
 
 @inlined
 def _out_of_spectrum(
-    spectra: np.ndarray, slot: int, target: np.ndarray, y: int, x: int, height: int, width: int, half_done: np.ndarray
+    spectra: np.ndarray,
+    slot: int,
+    target: np.ndarray,
+    y: int,
+    x: int,
+    leak: float,
+    residual: np.ndarray,
+    skip: np.ndarray,
+    half_done: np.ndarray,
 ) -> None:
     for c in range(0, target.shape[2], LANES):
         for j in range(6):
             column = _backward(_load_six(spectra, 6 * j, slot, c, 1, 0))
             for i in range(4):
                 store(half_done, (i, j, 0), column[i])
-        for i in range(min(4, height - y)):
+        for i in range(min(4, len(target) - y)):
             row = _backward(_load_six(half_done, i, 0, 0, 0, 1))
             for j in range(4):
-                if x + j < width:
-                    store(target, (y + i + 1, x + j + 1, c), maximum(row[j], row[j] * LEAK))
+                if x + j < target.shape[1]:
+                    place, value = (y + i, x + j, c), maximum(row[j], row[j] * leak)
+                    if len(residual):
+                        value += load(residual, place, LANES)
+                    if len(skip):
+                        value += load(skip, place, LANES)
+                    store(target, place, value)
 
 
 @inlined

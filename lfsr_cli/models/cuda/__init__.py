@@ -1,0 +1,1 @@
+"""A Triton kernel for CUDA cards, and the check that decides whether it is used."""

@@ -1,0 +1,58 @@
+"""A network made ready for inference on one device, at one precision."""
+
+import copy
+import functools
+import threading
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from lfsr_cli.errors import ModelError
+from lfsr_cli.models.checkpoints import Network
+from lfsr_cli.models.cuda.tuning import tune_for_cuda
+from lfsr_cli.models.external import ExternalNetwork
+from lfsr_cli.models.hardware import Hardware, exact_fp32
+from lfsr_cli.models.m2mt import M2MT
+from lfsr_cli.models.spbp import SPBP
+
+
+class Engine:
+    """Takes and returns fp32 tensors on the CPU. Its results are finite."""
+
+    def __init__(self, network: Network, hardware: Hardware) -> None:
+        self.network, self.hardware = network, hardware
+        self._prepared = functools.cache(self._prepare)
+        self._preparing = threading.Lock()
+
+    def __call__(self, inputs: Tensor, window: int | None = None) -> Tensor:
+        """SPBP's picture, or the detail that a light field network adds to bicubic."""
+        for hardware in dict.fromkeys((self.hardware, replace(self.hardware, precision="fp32"))):
+            outputs = self._run(inputs.to(hardware.device), window, hardware).float()
+            if outputs.sum().isfinite():
+                return outputs.cpu()
+        raise ModelError("the network gave NaN or infinity, even in fp32; try another checkpoint or --device cpu")
+
+    @torch.inference_mode()
+    def _run(self, inputs: Tensor, window: int | None, hardware: Hardware) -> Tensor:
+        with self._preparing:
+            network = self._prepared(hardware)
+        with hardware.autocast(), exact_fp32():
+            return network(inputs) if isinstance(network, SPBP) else network.detail(inputs, window)
+
+    def _prepare(self, hardware: Hardware) -> Network:
+        if isinstance(self.network, ExternalNetwork):  # it may have layers that channels-last does not suit
+            return copy.deepcopy(self.network).to(hardware.device)
+        if hardware.device.type == "cpu":
+            from lfsr_cli.models.kernels.tuning import tuned_for_cpu  # Numba takes a while to import
+
+            return tuned_for_cpu(self.network, hardware.precision)
+        network = copy.deepcopy(self.network).to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if isinstance(network, M2MT) and hardware.half_type and _has_matrix_units(hardware.device):
+            tune_for_cuda(network, hardware.half_type)
+        return network
+
+
+def _has_matrix_units(device: torch.device) -> bool:
+    """That Triton can use: it leaves out those of cards before Ampere."""
+    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
