@@ -6,12 +6,14 @@ Scores are luma PSNR in dB, averaged over the views.
 """
 
 import argparse
+import functools
 from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from lfsr_cli import lightfield
 from lfsr_cli.formats import table
 from lfsr_cli.imaging.colour import from_unit, studio_luma, to_unit
 from lfsr_cli.imaging.crops import central_region
@@ -24,7 +26,7 @@ Change = Callable[[np.ndarray], np.ndarray]
 
 
 def each_view(change: Change) -> Change:
-    return lambda views: np.array([[change(view) for view in row] for row in views])
+    return functools.partial(lightfield.each_view, change)
 
 
 def jpeg(quality: int) -> Change:

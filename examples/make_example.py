@@ -12,6 +12,7 @@ from skimage import data
 import lfsr_cli
 from lfsr_cli.imaging.colour import from_unit, to_unit
 from lfsr_cli.imaging.resize import matlab_resize
+from lfsr_cli.lightfield import each_view
 from lfsr_cli.training.scenes import Layer, disc, render
 
 SIZE = (256, 384)
@@ -35,4 +36,4 @@ layers = [
     cutout(data.chelsea(), (150, 245), (150, 110), 86, 1.7),
 ]
 views = matlab_resize(render(layers, (5, 5), SIZE), 1 / 4)
-lfsr_cli.save(np.array([[from_unit(view, 255, np.uint8) for view in row] for row in views]), sys.argv[1])
+lfsr_cli.save(each_view(lambda view: from_unit(view, 255, np.uint8), views), sys.argv[1])

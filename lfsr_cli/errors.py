@@ -32,7 +32,19 @@ def about(subject: object, kind: type[LfsrError], system_errors: bool = True) ->
         yield
     except kind as error:
         raise type(error)(f"{subject}: {error}") from error
+    except MemoryError as error:
+        raise kind(f"{subject}: is too large for this machine's memory") from error
     except OSError as error:
         if not system_errors:
             raise
         raise kind(f"{subject}: {os.strerror(error.errno) if error.errno else error}") from error
+
+
+def unforeseen(error: Exception, subject: object = None) -> LfsrError:
+    """One line for any other error."""
+    cause = f"unexpected {type(error).__name__}: {error}".splitlines()[0] + "; -v shows where"
+    if isinstance(error, OSError) and error.errno:
+        subject, cause = error.filename or subject, os.strerror(error.errno)
+    failure = LfsrError(f"{subject}: {cause}" if subject else cause)
+    failure.__cause__ = error
+    return failure

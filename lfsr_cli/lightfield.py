@@ -1,6 +1,6 @@
 """The light field value that readers return, and the stream of views that writers take."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -10,11 +10,14 @@ import numpy as np
 
 from lfsr_cli import exif
 from lfsr_cli.errors import InputError
+from lfsr_cli.memory import large_zeros
+from lfsr_cli.parallel import parallel_map
 
 MAX_VIEWS_PER_SIDE = 128
 _LARGEST_KNOWN_GRID = 17
+_SMALL_VIEW = 200_000  # samples
 MAX_VIEW_PIXELS = 2**30  # at which OpenCV refuses an image by its header
-MAX_SAMPLES = 2**33
+MAX_SAMPLES = 2**35  # 17x17 colour views of 1400 pixels a side, enlarged 4x, have 2^34.7
 
 Position = tuple[int, int]
 """View row and view column."""
@@ -31,6 +34,8 @@ class Metadata:
     exif: bytes | None = None
     calibration: str | None = None
     """What a raw capture was decoded with."""
+    stored_grid: Position | None = None
+    """Of all the views in the source, if it may have more than were read."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,13 @@ class LightField:
     def center(self) -> Position:
         return center_of(self.grid)
 
+    def require_views(self) -> None:
+        if self.grid == (1, 1):
+            raise InputError("is a single image, and this needs several views; for a mosaic give --layout and --grid")
+
     def central(self, count: int) -> Self:
-        return replace(self, data=central_views(self.data, count))
+        metadata = replace(self.metadata, stored_grid=self.metadata.stored_grid or self.grid)
+        return replace(self, data=central_views(self.data, count), metadata=metadata)
 
     def upright(self) -> "LightField":
         """With the turn that its EXIF asks for applied to views and pixels, for outputs that cannot carry it."""
@@ -73,11 +83,13 @@ class LightField:
         if factor >= 1:
             return self
         height, width = (max(1, round(factor * length)) for length in self.data.shape[2:4])
-        data = np.empty((*self.grid, height, width, self.data.shape[4]), self.data.dtype)
-        for position in np.ndindex(self.grid):
-            view = self.data[position].astype(np.float32) if data.dtype.kind == "f" else self.data[position]
-            data[position] = cv2.resize(view, (width, height), interpolation=cv2.INTER_AREA).reshape(data.shape[2:])
-        return replace(self, data=data)
+
+        def reduced(view: np.ndarray) -> np.ndarray:
+            supported = view.astype(np.float32) if view.dtype.kind == "f" else view
+            small = cv2.resize(supported, (width, height), interpolation=cv2.INTER_AREA)
+            return small.reshape(height, width, -1).astype(view.dtype, copy=False)
+
+        return replace(self, data=each_view(reduced, self.data))
 
     def stream(self) -> "ViewStream":
         views = (((u, v), self.data[u, v]) for u, v in np.ndindex(self.grid))
@@ -95,7 +107,7 @@ class ViewStream:
     views: Iterable[tuple[Position, np.ndarray]]
 
     def collect(self) -> LightField:
-        data = np.empty(self.shape, self.dtype)
+        data = large_zeros(self.shape, self.dtype)
         for position, view in self.views:
             data[position] = view
         return LightField(data, self.white, self.metadata)
@@ -111,10 +123,29 @@ def grid_positions(grid: tuple[int, ...]) -> np.ndarray:
     return np.moveaxis(np.indices(grid), 0, -1)
 
 
-def central_views(views: np.ndarray, count: int) -> np.ndarray:
-    """The central `count` x `count` of (U, V, ...), or all there are along a shorter axis."""
-    top, left = (max(0, (side - count) // 2) for side in views.shape[:2])
-    return views[top : top + count, left : left + count]
+def central_slices(shape: tuple[int, ...], count: int | None) -> tuple[slice, slice]:
+    """The central `count` x `count` of (U, V, ...), or all there are along a shorter axis. None is all."""
+    kept = [min(side, count or side) for side in shape[:2]]
+    top, left = ((side - length) // 2 for side, length in zip(shape, kept, strict=False))
+    return slice(top, top + kept[0]), slice(left, left + kept[1])
+
+
+def central_views(views: np.ndarray, count: int | None) -> np.ndarray:
+    return views[central_slices(views.shape, count)]
+
+
+def each_view(change: Callable[[np.ndarray], np.ndarray], views: np.ndarray) -> np.ndarray:
+    """(U, V, ...) with `change` made to every view."""
+    first = change(views[0, 0])
+    changed = large_zeros((*views.shape[:2], *first.shape), first.dtype)
+    changed[0, 0] = first
+
+    def fill(position: tuple[int, ...]) -> None:
+        changed[position] = change(views[position])
+
+    worth_threads = max(views[0, 0].size, first.size) > _SMALL_VIEW
+    list((parallel_map if worth_threads else map)(fill, list(np.ndindex(views.shape[:2]))[1:]))
+    return changed
 
 
 def five_axes(shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import platformdirs
@@ -5,8 +6,11 @@ import pytest
 import torch
 from typer.testing import CliRunner
 
-from lfsr_cli.cli.app import app
+from lfsr_cli.cli.app import build_app
 from lfsr_cli.models import hardware
+
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"  # before anything imports Triton
 
 OUTSIDE_MODEL = """
 import torch
@@ -77,7 +81,9 @@ def lfsr(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, code=0, stdin=None):
-        result = CliRunner().invoke(app, [str(argument) for argument in arguments], stdin, catch_exceptions=False)
+        result = CliRunner().invoke(
+            build_app(), [str(argument) for argument in arguments], stdin, catch_exceptions=False
+        )
         assert result.exit_code == code, result.output
         return result
 

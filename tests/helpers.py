@@ -31,10 +31,6 @@ def reduced(views, scale=2):
     return matlab_resize(views, 1 / scale)
 
 
-def each_view(change, views):
-    return np.array([[change(view) for view in row] for row in views])
-
-
 def as_bytes(views):
     return (views.clip(0, 1) * 255).round().astype(np.uint8)
 

@@ -12,7 +12,7 @@ import pytest
 from camera import F01
 from helpers import as_bytes, only_error, scene, write_picture, write_views
 
-from lfsr_cli.batch import tasks
+from lfsr_cli.batch import commands, task
 from lfsr_cli.formats import table
 from lfsr_cli.models import choice
 
@@ -110,7 +110,7 @@ def test_outputs_are_not_read_again_as_inputs(lfsr, out):
 
 
 def test_the_model_loads_once_and_a_decode_overlaps_the_network(lfsr, monkeypatch):
-    events, load, read, run = [], choice.load_network, table.read, tasks.Write.run
+    events, load, read, run = [], choice.load_network, table.read, commands.Write.run
 
     def slow_run(*arguments):
         deadline = time.monotonic() + 20
@@ -119,25 +119,25 @@ def test_the_model_loads_once_and_a_decode_overlaps_the_network(lfsr, monkeypatc
         events.append("run")
         return run(*arguments)
 
-    tasks._upscaler.cache_clear()
+    task._upscaler.cache_clear()
     monkeypatch.setattr(choice, "load_network", lambda *arguments: events.append("load") or load(*arguments))
     monkeypatch.setattr(table, "read", lambda *arguments: events.append("read") or read(*arguments))
-    monkeypatch.setattr(tasks.Write, "run", slow_run)
+    monkeypatch.setattr(commands.Write, "run", slow_run)
     fill_card(4)
     lfsr("upscale", "card", "-r", "-o", "out", "-m", "spbp-s")
     assert (events[:2], events.count("load"), events.count("run")) == (["read", "read"], 1, 4)
 
 
 def test_each_gpu_gets_workers_of_its_own(lfsr, monkeypatch):
-    used, run = set(), tasks.Write.run
+    used, run = set(), commands.Write.run
 
     def noting_run(task, light_field, target, device, progress):
         used.add(device)
         time.sleep(0.05)
         return run(task, light_field, target, device, progress)
 
-    monkeypatch.setattr(tasks.Task, "devices", lambda task, wanted: ["cuda:0", "cuda:1"])
-    monkeypatch.setattr(tasks.Write, "run", noting_run)
+    monkeypatch.setattr(task.Task, "devices", lambda self, wanted: ["cuda:0", "cuda:1"])
+    monkeypatch.setattr(commands.Write, "run", noting_run)
     fill_card(8)
     lfsr("convert", "card", "-r", "-o", "out")
     assert used == {"cuda:0", "cuda:1"}

@@ -15,8 +15,6 @@ from lfsr_cli.models.cuda.tuning import tune_for_cuda
 from lfsr_cli.models.m2mt import ViewTransformer
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-if DEVICE == "cpu":
-    os.environ["TRITON_INTERPRET"] = "1"
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import as_bytes, each_view, psnr, reduced, scene
+from helpers import as_bytes, psnr, reduced, scene
 
 import lfsr_cli
 from lfsr_cli import LightField
@@ -11,6 +11,7 @@ from lfsr_cli.geometry.orientation import find_orientation
 from lfsr_cli.imaging import defects
 from lfsr_cli.imaging.colour import grey
 from lfsr_cli.imaging.sharpening import blur, undo_unsharp, unsharp
+from lfsr_cli.lightfield import each_view
 from lfsr_cli.training.scenes import Layer, noise_texture, render
 from lfsr_cli.upscaling.upscaler import Upscaler
 

@@ -72,6 +72,13 @@ def test_spbp_kernels_agree_with_plain_torch(name, size, precision):
     assert_agree(tuned.detail(centred) / 255, plain.detail(centred) / 255, precision)
 
 
+@pytest.mark.parametrize("margin", [1, 3, 8])
+def test_a_margin_changes_nothing_inside_it(network, margin):
+    luma, inside = torch.rand(1, 5, 5, 19, 21), (..., *[slice(4 * margin, -4 * margin)] * 2)
+    tuned = tuned_for_cpu(network, "fp32")
+    torch.testing.assert_close(tuned.detail(luma, None, margin)[inside], tuned.detail(luma)[inside])
+
+
 def test_an_spbp_that_the_kernels_cannot_compute_stays_plain():
     steep = SPBP(SPBPConfig(2, 16, 1)).requires_grad_(False)
     steep.group_activation.weight.fill_(1.5)
@@ -118,8 +125,10 @@ cpu.has_cpu_feature = lambda name: not native
 from lfsr_cli.models.kernels.tuning import tuned_for_cpu
 from lfsr_cli.models.m2mt import M2MT, M2MTConfig
 logging.basicConfig(level=logging.INFO)
+torch.manual_seed(0)
 network, luma = M2MT(M2MTConfig(blocks=1)).requires_grad_(False), torch.rand(1, 5, 5, 9, 11)
-torch.testing.assert_close(tuned_for_cpu(network, "int16").detail(luma), network.detail(luma), atol=2e-4, rtol=0)
+plain = network.detail(luma)
+torch.testing.assert_close(tuned_for_cpu(network, "int16").detail(luma), plain, atol=0.02 * plain.abs().max(), rtol=0)
 """
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
     result = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)

@@ -223,7 +223,11 @@ def test_from_a_camera_file_to_an_upscaled_picture(lfsr):
 def test_info_names_the_camera_and_the_calibration(lfsr, whites):
     store_whites(Path(), whites, "tar")
     Path("a.lfp").write_bytes(F01.capture(F01.expose(SCENE, 0.5)))
-    (facts,) = json.loads(lfsr("info", "a.lfp", "--json").stdout)["results"]
+    (facts,) = json.loads(lfsr("info", "a.lfp", "--json", "--decode").stdout)["results"]
+    (quick,) = json.loads(lfsr("info", "a.lfp", "--json").stdout)["results"]
+    assert [quick["height"], quick["width"]] == pytest.approx([facts["height"], facts["width"]], abs=2)
+    assert (quick["size_is_exact"], quick["disparity_range"], facts["size_is_exact"]) == (False, None, True)
+    assert all(quick[key] == facts[key] for key in ("form", "grid", "bit_depth", "camera", "calibration"))
     assert (facts["form"], facts["grid"], facts["bit_depth"], facts["orientation"]) == ("raw", [7, 7], 16, "consistent")
     assert facts["disparity_range"] == pytest.approx([0.5, 0.5], abs=0.15)
     assert (facts["camera"]["model"], facts["camera"]["zoom_step"], facts["camera"]["iso"]) == ("F01", 500, 200)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import torch
-from helpers import as_bytes, each_view, psnr, reduced, scene
+from helpers import as_bytes, psnr, reduced, scene
 
 import lfsr_cli
 from lfsr_cli.errors import ModelError
 from lfsr_cli.imaging.resize import bicubic, matlab_resize
+from lfsr_cli.lightfield import each_view
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.progress import unreported
 from lfsr_cli.training.scenes import Layer, disc, render

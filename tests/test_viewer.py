@@ -6,7 +6,7 @@ from helpers import reduced, scene, sharpness, shift_between
 from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
 
-from lfsr_cli.cli.app import app
+from lfsr_cli.cli.app import build_app
 
 NAME = "<img src=x onerror=alert(1)> &amp; 光.npy"
 NEAR, FAR = np.s_[25:47, 22:44], np.s_[:, 65:]
@@ -27,7 +27,7 @@ def browser():
 def url(tmp_path_factory):
     folder = tmp_path_factory.mktemp("viewer")
     np.save(folder / NAME, reduced(scene(size=(72, 96))))
-    assert CliRunner().invoke(app, ["view", str(folder / NAME), "-o", str(folder / "page.html")]).exit_code == 0
+    assert CliRunner().invoke(build_app(), ["view", str(folder / NAME), "-o", str(folder / "page.html")]).exit_code == 0
     return (folder / "page.html").as_uri()
 
 

@@ -7,10 +7,16 @@ import torch
 from torch import Tensor
 
 from lfsr_cli.errors import InputError, UsageError
-from lfsr_cli.imaging.colour import GREY_WEIGHTS, LUMA_BLACK, LUMA_RANGE, colour_channels, studio_luma
+from lfsr_cli.imaging.colour import (
+    GREY_WEIGHTS,
+    colour_channels,
+    studio_luma,
+    to_full_range,
+    to_studio_range,
+)
 from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.imaging.sharpening import blur
-from lfsr_cli.lightfield import LightField, center_of
+from lfsr_cli.lightfield import LightField, center_of, each_view
 from lfsr_cli.models.checkpoints import Network
 from lfsr_cli.models.hardware import exact_fp32
 from lfsr_cli.models.spbp import SPBP
@@ -67,14 +73,14 @@ def attribute(
 
     def blurred(share: float) -> Tensor:
         width = sigma * (1 - share)
-        views = np.array([[blur(view, width) if width else view for view in row] for row in colours])
+        views = each_view(lambda view: blur(view, width), colours) if width else colours
         return torch.from_numpy(views).to(device)
 
     def output(views: Tensor) -> Tensor:
         weights = views.new_tensor(GREY_WEIGHTS)
         if isinstance(network, SPBP):
-            return LUMA_BLACK + LUMA_RANGE * network(views[center].permute(2, 0, 1)[None])[0].permute(1, 2, 0) @ weights
-        return network((LUMA_BLACK + LUMA_RANGE * views @ weights)[None])[0][center]
+            return to_studio_range(network(views[center].permute(2, 0, 1)[None])[0].permute(1, 2, 0) @ weights)
+        return network(to_studio_range(views @ weights)[None])[0][center]
 
     def target(picture: Tensor) -> Tensor:
         inside = window.cut(picture)
@@ -109,9 +115,9 @@ def _patch_around(window: Window, light_field: LightField, network: Network, pat
         for start, length in ((window.y, height), (window.x, width))
     )
     cut = views.data[:, :, top : top + patch, left : left + patch]
-    colours = np.array([[colour_channels(usable_view(view, views.white)) for view in row] for row in cut])
+    colours = each_view(lambda view: colour_channels(usable_view(view, views.white)), cut)
     if views.metadata.form == "basiclfsr":  # already in studio range
-        colours = (colours - LUMA_BLACK) / LUMA_RANGE
+        colours = to_full_range(colours)
     return colours.repeat(3 // colours.shape[4], 4), Window(
         window.x - scale * left, window.y - scale * top, window.side
     )

@@ -29,3 +29,7 @@ def score_disparity(disparity: np.ndarray, truth_path: Path, border: int) -> dic
         "mse_x100": 100 * float(np.square(error).mean()),
         "bad_pixels_percent": 100 * float((np.abs(error) > BAD_PIXEL).mean()),
     }
+
+
+def as_text(scores: dict[str, float]) -> str:
+    return f"MSE x 100: {scores['mse_x100']:.3f}, pixels off by over {BAD_PIXEL}: {scores['bad_pixels_percent']:.2f}%"

@@ -7,47 +7,55 @@ from typing import Any
 import cv2
 import numpy as np
 
+from lfsr_cli.errors import InputError, about
 from lfsr_cli.exif import camera_settings
 from lfsr_cli.formats import table
-from lfsr_cli.geometry.disparity import scene_disparity
+from lfsr_cli.geometry.disparity import estimate_disparity
 from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.geometry.orientation import fit_parallax
-from lfsr_cli.imaging.crops import central_crop
-from lfsr_cli.lytro.frames import open_capture
-from lfsr_cli.lytro.views import usable_views
+from lfsr_cli.lightfield import LightField, center_of
 
-_SURVEY_PIXELS = 30_000  # views are reduced to this for the range of disparity
+_SURVEY_SIDE = 160  # views are reduced to this for their parallax
 
 
-def describe(path: Path, reading: table.ReadOptions) -> dict[str, Any]:
-    light_field = table.read(path, replace(reading, raw_views=3))
-    rows, columns, height, width, channels = light_field.data.shape
-    field = Levelled.of(light_field.central(3)) if rows * columns > 1 else None
-    camera = camera_settings(light_field.metadata.exif)
-    if light_field.metadata.form == "raw":
-        frame = open_capture(path).info
-        rows = columns = usable_views(frame.pitch)
-        camera |= {"zoom_step": frame.zoom_step, "focus_step": frame.focus_step}
+def describe(path: Path, reading: table.ReadOptions, decode: bool = False) -> dict[str, Any]:
+    """From the central 3x3 views. A raw capture is described from its metadata alone unless `decode`."""
+    if table.kind_of(path) != "raw":
+        return {"path": str(path), **_of_views(table.read(path, replace(reading, views=3)))}
+    from lfsr_cli.lytro.decode import foresee
+
+    with about(path, InputError):
+        expected, info = foresee(path, reading.calibration)
+    facts = _of_views(table.read(path, replace(reading, views=3)) if decode else expected)
+    facts["camera"] |= {"zoom_step": info.zoom_step, "focus_step": info.focus_step}
+    return {"path": str(path), **facts, "size_is_exact": decode}
+
+
+def _of_views(light_field: LightField) -> dict[str, Any]:
+    height, width, channels = light_field.data.shape[2:]
+    survey = Levelled.of(light_field.no_larger_than(_SURVEY_SIDE)) if light_field.grid != (1, 1) else None
+    has_parallax = survey and (survey.orientation or fit_parallax(survey.views))
     return {
-        "path": str(path),
         "form": light_field.metadata.form,
-        "grid": [rows, columns],
+        "grid": list(light_field.metadata.stored_grid or light_field.grid),
         "height": height,
         "width": width,
+        "size_is_exact": True,
         "channels": channels,
         "dtype": light_field.data.dtype.name,
         "bit_depth": 8 * light_field.data.dtype.itemsize,
         "white": light_field.white,
-        "disparity_range": _disparity_range(field) if field and fit_parallax(central_crop(field.views, 768)) else None,
-        "orientation": str(field.orientation) if field and field.orientation else None,
-        "camera": camera or None,
+        "disparity_range": _disparity_range(survey, max(height, width)) if survey and has_parallax else None,
+        "orientation": str(survey.orientation) if survey and survey.orientation else None,
+        "camera": camera_settings(light_field.metadata.exif) or None,
         "calibration": light_field.metadata.calibration,
     }
 
 
-def _disparity_range(field: Levelled) -> list[float]:
+def _disparity_range(survey: Levelled, longest_side: int) -> list[float]:
     """Of all but the nearest and farthest 2% of the textured pixels."""
-    reference = field.grid[0] // 2, field.grid[1] // 2
-    texture = cv2.morphologyEx(field.views[reference], cv2.MORPH_GRADIENT, np.ones((3, 3)))
-    disparity = scene_disparity(field, reference, _SURVEY_PIXELS)[texture >= np.median(texture)]
-    return [round(float(limit), 1) + 0.0 for limit in np.quantile(disparity, (0.02, 0.98))]
+    center = center_of(survey.grid)
+    texture = cv2.morphologyEx(survey.views[center], cv2.MORPH_GRADIENT, np.ones((3, 3)))
+    disparity = estimate_disparity(survey.views, center, ~survey.dead)[texture >= np.median(texture)]
+    limits = np.quantile(disparity, (0.02, 0.98)) * longest_side / max(texture.shape)
+    return [round(float(limit), 1) + 0.0 for limit in limits]

@@ -2,13 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from lfsr_cli.analysis.methods import Method, model_method, prediction_method
@@ -23,6 +21,7 @@ from lfsr_cli.lightfield import LightField, center_of
 from lfsr_cli.models.catalogue import BICUBIC, CLEAN, SINGLE_IMAGE
 from lfsr_cli.models.choice import Models
 from lfsr_cli.models.hardware import Hardware
+from lfsr_cli.parallel import parallel_map
 from lfsr_cli.progress import Progress, part_of, unreported
 from lfsr_cli.render.comparison import Comparison
 
@@ -137,8 +136,7 @@ def _scores_per_view(luma: np.ndarray, scene: Scene) -> dict[str, np.ndarray]:
         pair = luma[position][inside], scene.truth[position][inside]
         return [psnr(*pair), *ssim(*pair, (1 if scene.is_single else 2, 1), sample_covariance=not scene.is_single)]
 
-    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-        scores = np.reshape(list(pool.map(score, np.ndindex(luma.shape[:2]))), (*luma.shape[:2], 3))
+    scores = np.reshape(parallel_map(score, np.ndindex(luma.shape[:2])), (*luma.shape[:2], 3))
     return dict(zip(MEASURES, np.moveaxis(scores, -1, 0), strict=False))
 
 

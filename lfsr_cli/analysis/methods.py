@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from lfsr_cli.analysis.published_loop import run_published_loop
+from lfsr_cli.analysis.published_loop import MARGIN, run_published_loop
 from lfsr_cli.analysis.scenes import Scene, scene_name
 from lfsr_cli.errors import InputError, UsageError, about
 from lfsr_cli.formats import table
 from lfsr_cli.formats.finding import find_sources
 from lfsr_cli.imaging.colour import studio_luma, to_unit
-from lfsr_cli.lightfield import LightField, central_views
+from lfsr_cli.lightfield import LightField, central_views, each_view
 from lfsr_cli.models.catalogue import AUTO, BICUBIC
 from lfsr_cli.models.choice import Models
 from lfsr_cli.models.engine import Engine
@@ -84,7 +84,7 @@ def _by_published_loop(engine: Engine, scene: Scene, tta: bool, progress: Progre
 
     def whole(luma: torch.Tensor) -> torch.Tensor:
         def network(patches: torch.Tensor) -> torch.Tensor:
-            return bicubic_views(patches, scene.scale) + engine(patches)
+            return bicubic_views(patches, scene.scale) + engine(patches, margin=MARGIN)
 
         step = part_of(progress, next(steps), passes)
         return torch.from_numpy(run_published_loop(network, luma[0].numpy(), scene.scale, batch, step))[None]
@@ -113,7 +113,5 @@ def _fitted(prediction: LightField, scene: Scene) -> np.ndarray:
 
 
 def _luma(light_field: LightField) -> np.ndarray:
-    return np.array(
-        [[studio_luma(to_unit(view, light_field.white, np.float64)) for view in row] for row in light_field.data],
-        np.float32,
-    )
+    white = light_field.white
+    return each_view(lambda view: studio_luma(to_unit(view, white, np.float64)).astype(np.float32), light_field.data)

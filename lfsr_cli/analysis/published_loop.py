@@ -9,7 +9,7 @@ import torch
 from lfsr_cli.progress import Progress, unreported
 
 PATCH, STRIDE = 32, 16
-_MARGIN = (PATCH - STRIDE) // 2
+MARGIN = (PATCH - STRIDE) // 2
 
 
 def run_published_loop(
@@ -22,10 +22,10 @@ def run_published_loop(
     """Enlarges float32 (U, V, H, W) with a network that maps (B, U, V, 32, 32) to its enlargement."""
     *grid, height, width = luma.shape
     rows, columns = math.ceil(height / STRIDE), math.ceil(width / STRIDE)
-    margins = (_MARGIN, _MARGIN + STRIDE - 1)
+    margins = (MARGIN, MARGIN + STRIDE - 1)
     padded = torch.from_numpy(np.pad(luma, ((0, 0), (0, 0), margins, margins), "symmetric"))
     patches, places = padded.unfold(2, PATCH, STRIDE).unfold(3, PATCH, STRIDE), list(np.ndindex(rows, columns))
-    kept, step = slice(_MARGIN * scale, (_MARGIN + STRIDE) * scale), STRIDE * scale
+    kept, step = slice(MARGIN * scale, (MARGIN + STRIDE) * scale), STRIDE * scale
     out = np.empty((*grid, rows, step, columns, step), np.float32)
     for first in range(0, len(places), batch):
         some = places[first : first + batch]

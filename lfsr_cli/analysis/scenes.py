@@ -10,10 +10,17 @@ from PIL import Image
 from lfsr_cli.errors import InputError, about
 from lfsr_cli.formats import table
 from lfsr_cli.formats.hdf5 import read_true_luma
-from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE, colour_channels, from_unit, studio_luma, to_unit
+from lfsr_cli.imaging.colour import (
+    colour_channels,
+    from_unit,
+    studio_luma,
+    to_full_range,
+    to_unit,
+)
 from lfsr_cli.imaging.resize import matlab_resize
 from lfsr_cli.imaging.sharpening import blur
-from lfsr_cli.lightfield import LightField, central_views
+from lfsr_cli.lightfield import LightField, central_views, each_view, grid_positions
+from lfsr_cli.memory import large_zeros
 
 
 @dataclass(frozen=True)
@@ -50,9 +57,9 @@ def load_scene(path: Path, reading: table.ReadOptions, scale: int, degradation: 
     truth, stored_small = table.read(path, reading), None
     with about(path, InputError):
         if truth.metadata.form == "basiclfsr":
-            stored_small = (truth.data - LUMA_BLACK) / LUMA_RANGE
+            stored_small = to_full_range(truth.data)
             luma = central_views(read_true_luma(path, reading.grid), reading.views or max(truth.grid))
-            truth = LightField((luma.astype(float) - LUMA_BLACK) / LUMA_RANGE, 1.0)
+            truth = LightField(to_full_range(luma.astype(float)), 1.0)
         folders = [folder.name for folder in path.resolve().parents if folder.name not in ("test", "training")]
         scene = make_scene(truth, scene_name(path), folders[0], scale, degradation)
     fits = stored_small is not None and stored_small.shape == scene.small.shape
@@ -69,19 +76,21 @@ def make_scene(truth: LightField, name: str, set_name: str, scale: int, degradat
     if min(height, width) < 12 + 2 * scale * single:
         raise InputError(f"{full_size[1]}x{full_size[0]} pixels are too few for SSIM's window")
     views = colour_channels(truth.data)[:, :, :height, :width]
-    luma = np.empty(views.shape[:4], np.float32)
-    small = np.empty((*truth.grid, height // scale, width // scale, views.shape[4]), np.uint8 if single else np.float32)
-    random = np.random.default_rng([degradation.seed, zlib.crc32(name.encode(errors="replace"))])
-    for position in np.ndindex(truth.grid):
-        view = to_unit(views[position], truth.white, np.float64)
+    luma = large_zeros(views.shape[:4], np.float32)
+
+    def reduce(position: np.ndarray) -> np.ndarray:
+        view = to_unit(views[tuple(position)], truth.white, np.float64)
         if not np.isfinite(view).all():
             raise InputError("holds NaN or infinity, so it cannot serve as the truth")
-        luma[position] = studio_luma(view)
+        luma[tuple(position)] = studio_luma(view)
         view = blur(view, degradation.blur) if degradation.blur else view
-        view = _pillow_reduction(view, scale) if single else matlab_resize(view, 1 / scale)
-        if degradation.noise:
-            view = view + random.normal(0, degradation.noise / 255, view.shape)
-        small[position] = from_unit(view, 255, np.uint8) if single else view
+        return _pillow_reduction(view, scale) if single else matlab_resize(view, 1 / scale)
+
+    small = each_view(reduce, grid_positions(truth.grid))
+    if degradation.noise:
+        random = np.random.default_rng([degradation.seed, zlib.crc32(name.encode(errors="replace"))])
+        small += random.normal(0, degradation.noise / 255, small.shape)
+    small = from_unit(small[0, 0], 255, np.uint8)[None, None] if single else small.astype(np.float32)
     return Scene(name, set_name, scale, luma, small, full_size)
 
 

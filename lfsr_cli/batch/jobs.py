@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lfsr_cli.batch.ledger import Entry, recorded_outputs
-from lfsr_cli.batch.tasks import Task
+from lfsr_cli.batch.task import Task
 from lfsr_cli.errors import UsageError
 from lfsr_cli.formats.finding import find_sources
 from lfsr_cli.formats.forms import Form

@@ -10,9 +10,10 @@ from dataclasses import replace
 from lfsr_cli.batch.jobs import Job
 from lfsr_cli.batch.worker import Outcome, Work
 from lfsr_cli.errors import LfsrError, UsageError
+from lfsr_cli.parallel import cores
 from lfsr_cli.progress import Progress
 
-_JOBS_PER_DEVICE = 2  # one has the network while the other is decoded or written
+_CORES_PER_READER, _MOST_READERS = 3, 8
 _RETRY_SECONDS = 0.5
 
 
@@ -22,7 +23,8 @@ def run_here(work: Work, jobs: Sequence[Job], devices: Sequence[str], progress: 
         yield from (work.do(job, devices[0], progress=progress) for job in jobs)
         return
     cancelled, own = threading.Event(), threading.local()
-    next_device, reading = itertools.cycle(devices), threading.Semaphore(len(devices))
+    readers = _readers(work, devices)
+    next_device, reading = itertools.cycle(devices), threading.Semaphore(readers)
     shares: dict[Job, float] = {}
     finished = 0
 
@@ -35,7 +37,7 @@ def run_here(work: Work, jobs: Sequence[Job], devices: Sequence[str], progress: 
     def do(job: Job, patience: float) -> Outcome:
         return work.do(job, own.device, patience, functools.partial(report, job), reading)
 
-    workers = _JOBS_PER_DEVICE * len(devices)
+    workers = len(devices) + readers  # some have a network, while the others are decoded or written
     with ThreadPoolExecutor(workers, initializer=lambda: setattr(own, "device", next(next_device))) as pool:
         try:
             waiting, patience = list(jobs), 0.0
@@ -53,6 +55,13 @@ def run_here(work: Work, jobs: Sequence[Job], devices: Sequence[str], progress: 
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)
+
+
+def _readers(work: Work, devices: Sequence[str]) -> int:
+    """How many inputs are decoded at once. A GPU is done with a capture several times sooner than a decoder is."""
+    if work.task.upscaling and devices[0] == "cpu":
+        return 1
+    return max(len(devices), min(_MOST_READERS, cores() // _CORES_PER_READER))
 
 
 def run_on_cluster(

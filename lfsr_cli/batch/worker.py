@@ -10,8 +10,8 @@ import filelock
 
 from lfsr_cli.batch.jobs import Job
 from lfsr_cli.batch.ledger import State, fingerprint
-from lfsr_cli.batch.tasks import Facts, Task
-from lfsr_cli.errors import InputError, LfsrError, ModelError, OutputError, about
+from lfsr_cli.batch.task import Facts, Task
+from lfsr_cli.errors import InputError, LfsrError, ModelError, OutputError, about, unforeseen
 from lfsr_cli.formats import atomic, table
 from lfsr_cli.progress import Progress, unreported
 
@@ -61,12 +61,8 @@ class Work:
                 status, facts = self._do(job, device, progress, reading or contextlib.nullcontext())
         except LfsrError as error:
             return Outcome(job, "failed", error=error)
-        except MemoryError:
-            return Outcome(job, "failed", error=InputError(f"{job.source}: is too large for this machine's memory"))
         except Exception as error:  # noqa: BLE001 - a fault of ours must not cost the rest of a night's batch
-            failure = LfsrError(f"{job.source}: unexpected {type(error).__name__}: {error}".splitlines()[0])
-            failure.__cause__ = error
-            return Outcome(job, "failed", error=failure)
+            return Outcome(job, "failed", error=unforeseen(error, job.source))
         return Outcome(job, status, facts, time.perf_counter() - started)
 
     def _do(

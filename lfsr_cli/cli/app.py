@@ -1,31 +1,33 @@
 """The `lfsr` command."""
 
+import gc
+import importlib
+import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from lfsr_cli.cli.attribute import attribute
-from lfsr_cli.cli.bench import bench
-from lfsr_cli.cli.convert import convert
-from lfsr_cli.cli.depth import depth
-from lfsr_cli.cli.evaluate import evaluate
-from lfsr_cli.cli.export import export
-from lfsr_cli.cli.info import info
-from lfsr_cli.cli.models import models
-from lfsr_cli.cli.refocus import refocus
-from lfsr_cli.cli.train import train
-from lfsr_cli.cli.upscale import upscale
-from lfsr_cli.cli.view import view
-
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+COMMANDS = (
+    *("upscale", "convert", "info", "refocus", "view", "depth"),
+    *("evaluate", "bench", "attribute", "train", "export", "models"),
 )
-for command in (upscale, convert, info, refocus, view, depth, evaluate, bench, attribute, train, export, models):
-    app.command(no_args_is_help=command not in (bench, models))(command)
+
+
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    """Each command is the function of its name, in the module of its name."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in names:
+        command = getattr(importlib.import_module(f"lfsr_cli.cli.{name}"), name)
+        app.command(no_args_is_help=name not in ("bench", "models"))(command)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -36,12 +38,18 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """Super-resolution for light fields."""
+    """Super-resolution for light fields.
+
+    \b
+    Start with:
+      lfsr upscale IMG_0001.LFR --to center -o picture.png
+      lfsr COMMAND --help
+    """
 
 
 def main() -> None:
-    app(prog_name="lfsr")
+    gc.set_threshold(100_000)  # searching the modules for garbage as they are imported is a fifth of the start-up
+    build_app([name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS)(prog_name="lfsr")

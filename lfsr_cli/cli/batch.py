@@ -21,7 +21,7 @@ from lfsr_cli.cli.reporting import Reporter, log, reporting
 from lfsr_cli.errors import OutputError, UsageError, about
 
 if TYPE_CHECKING:
-    from lfsr_cli.batch.tasks import Task
+    from lfsr_cli.batch.task import Task
     from lfsr_cli.batch.worker import Outcome
     from lfsr_cli.formats.table import ReadOptions
 
@@ -76,7 +76,7 @@ def _run(batch: Batch, task: "Task", device: str, reporter: Reporter) -> None:
     with about(batch.out, OutputError):
         jobs = plan_jobs(_with_listed(batch.inputs), batch.out, task, batch.recursive)[share]
     local = batch.cluster is None or batch.dry_run
-    devices = task.devices(device if local else "cpu")  # which also finds a wrong model before any work
+    devices = task.devices(device if local else "cpu")
     if jobs and jobs[0].out and not batch.dry_run:
         with about(batch.out, OutputError):
             _check_writable(batch.out)
@@ -143,7 +143,9 @@ def _tell(outcome: "Outcome", as_json: bool) -> None:
     elif not as_json:
         print(f"{outcome.job.source} -> {outputs}")
     if "mse_x100" in outcome.facts and not as_json:
-        print("MSE x 100: {mse_x100:.3f}, pixels off by over 0.07: {bad_pixels_percent:.2f}%".format(**outcome.facts))
+        from lfsr_cli.analysis.depth_scores import as_text
+
+        print(as_text(outcome.facts))
 
 
 def _as_data(outcome: "Outcome") -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """`lfsr bench`."""
 
 import json
-from importlib.metadata import version
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
@@ -61,6 +61,8 @@ def bench(
       lfsr bench -s 4 --blocks 4 --blocks 8 --width 64 --width 128
     """
     with reporting(quiet, verbose) as reporter:
+        from importlib.metadata import version
+
         import torch
 
         from lfsr_cli.analysis import evaluation
@@ -68,7 +70,7 @@ def bench(
         from lfsr_cli.formats import atomic
         from lfsr_cli.models.choice import Models
         from lfsr_cli.models.hardware import Hardware
-        from lfsr_cli.models.m2mt import M2MT, M2MTConfig
+        from lfsr_cli.models.m2mt import M2MT, PUBLISHED
         from lfsr_cli.render import figures
 
         trained, view_size = models or ([] if blocks or widths else [CLEAN]), options.pair(size, "--size")
@@ -82,10 +84,10 @@ def bench(
             figures.check_figure_name(plot)
             atomic.check_replaceable(plot, overwrite)
         chosen, hardware = Models(trained, scale, model_files or ()), Hardware.choose(device, precision)
-        for depth, width in (
-            product(blocks or [9 if chosen.scale == 2 else 8], widths or [128]) if blocks or widths else ()
-        ):
-            network = M2MT(M2MTConfig(chosen.scale, depth, correlation_width=width))
+        published = PUBLISHED[chosen.scale]
+        sizes = product(blocks or [published.blocks], widths or [published.correlation_width])
+        for depth, width in sizes if blocks or widths else ():
+            network = M2MT(replace(published, blocks=depth, correlation_width=width))
             chosen.add(f"untrained, {depth} blocks, width {width}", network.eval().requires_grad_(False))
         scores = {}
         if truths and trained:

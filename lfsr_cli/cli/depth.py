@@ -9,7 +9,7 @@ from lfsr_cli.cli.batch import Batch, batch_command
 from lfsr_cli.errors import UsageError
 
 if TYPE_CHECKING:
-    from lfsr_cli.batch.tasks import Task
+    from lfsr_cli.batch.task import Task
 
 
 @batch_command
@@ -26,7 +26,7 @@ def depth(
     Example:
       lfsr depth cotton/ --truth cotton/gt_disp_lowres.pfm -o cotton.pfm
     """
-    from lfsr_cli.batch.tasks import Depth
+    from lfsr_cli.batch.commands import Depth
 
     if truth and (len(batch.inputs) > 1 or batch.recursive):
         raise UsageError("--truth scores one input")

@@ -28,6 +28,9 @@ def info(
     inputs: Annotated[
         list[Path], typer.Argument(metavar="INPUT", help="Files, folders of views, or folders of these.")
     ],
+    decode: Annotated[
+        bool, typer.Option("--decode", help="Decode raw captures, for their exact size and their disparity.")
+    ] = False,
     recursive: options.Recursive = False,
     layout: options.InputLayout = None,
     grid: options.Grid = None,
@@ -38,6 +41,10 @@ def info(
     """Say what an input is.
 
     Its form, grid, size, depth, disparity and orientation, and for a capture the camera and calibration.
+
+    \b
+    Example:
+      lfsr info DCIM/ -r --json
     """
     with reporting(quiet=True, verbose=verbose):
         from lfsr_cli.analysis.description import describe
@@ -47,7 +54,7 @@ def info(
         results, errors = [], []
         for source in find_sources(inputs, reading, recursive):
             try:
-                results.append(describe(source.path, reading))
+                results.append(describe(source.path, reading, decode))
             except InputError as error:
                 log.exception("%s", error)
                 errors.append({"path": str(source.path), "error": str(error)})
@@ -60,17 +67,21 @@ def info(
 
 
 def _as_text(facts: dict[str, Any]) -> str:
-    several = facts["grid"] != [1, 1]
+    several, measured = facts["grid"] != [1, 1], facts["size_is_exact"]
+    disparity = facts["disparity_range"] and "{:+} to {:+} pixels a view".format(*facts["disparity_range"])
     camera = {
         key: f"{value:.4g}" if isinstance(value, float) else value for key, value in (facts["camera"] or {}).items()
     }
     lines = {
         "form": facts["form"],
         "grid": "{} rows x {} columns of views".format(*facts["grid"]) if several else "a single image",
-        "size": f"{facts['width']} wide x {facts['height']} high, {_CHANNELS[facts['channels']]}",
+        "size": "about " * (not measured)
+        + f"{facts['width']} wide x {facts['height']} high, {_CHANNELS[facts['channels']]}",
         "depth": f"{facts['dtype']}, white at {facts['white']:g}",
-        "disparity": facts["disparity_range"] and "{:+} to {:+} pixels a view".format(*facts["disparity_range"]),
-        "orientation": several and (facts["orientation"] or "unknown: too little parallax or texture to tell"),
+        "disparity": disparity if measured else "add --decode to measure it",
+        "orientation": several
+        and measured
+        and (facts["orientation"] or "unknown: too little parallax or texture to tell"),
         "camera": ", ".join(form.format(camera[key]) for key, form in _CAMERA_FACTS.items() if key in camera),
         "calibration": facts["calibration"],
     }

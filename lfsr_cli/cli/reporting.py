@@ -1,24 +1,32 @@
 """Messages and progress on stderr, and the one place where errors become exit codes."""
 
+import functools
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import typer
 
-from lfsr_cli.errors import LfsrError, UsageError
+from lfsr_cli.errors import LfsrError, UsageError, unforeseen
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 log = logging.getLogger("lfsr_cli")
 
 
 class Reporter(logging.Handler):
     def __init__(self, quiet: bool, verbose: bool) -> None:
-        from rich.console import Console
-
         super().__init__()
         self.quiet, self.verbose = quiet, verbose
+
+    @functools.cached_property
+    def console(self) -> "Console":
+        from rich.console import Console
+
         # No markup, since file names may hold brackets.
-        self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def emit(self, record: logging.LogRecord) -> None:
         label, style = {logging.ERROR: ("error: ", "red"), logging.WARNING: ("warning: ", "yellow")}.get(
@@ -55,6 +63,11 @@ def reporting(quiet: bool = False, verbose: bool = False) -> Iterator[Reporter]:
     except KeyboardInterrupt:
         log.error("interrupted")
         raise typer.Exit(130) from None
+    except (typer.Exit, BrokenPipeError):  # Typer ends quietly when the reader of a pipe has gone
+        raise
+    except Exception as error:
+        log.exception("%s", unforeseen(error))
+        raise typer.Exit(1) from error
     finally:
         log.removeHandler(reporter)
 

@@ -66,6 +66,7 @@ def train(
     """
     with reporting(quiet or os.environ.get("RANK", "0") != "0", verbose) as reporter:
         from lfsr_cli.models.hardware import Hardware
+        from lfsr_cli.parallel import cores
         from lfsr_cli.training import loop
         from lfsr_cli.training.batches import Batches
         from lfsr_cli.training.corpus import load_corpus
@@ -99,6 +100,6 @@ def train(
             batches = Batches(corpus, recipe, network.config.scale, seed, rank)
             validation = Batches(held_out, checks, network.config.scale, seed=2**32)  # the same for every run
             trainer = loop.Trainer(network, start is None, batches, validation, plan, hardware)
-            spare_cores = 0 if hardware.device.type == "cpu" else min(12, (os.cpu_count() or 1) - 1)
+            spare_cores = 0 if hardware.device.type == "cpu" else min(12, cores() - 1)
             trainer.train(RunFolder(out), overwrite, spare_cores if workers is None else workers, progress)
         log.info("wrote %s", out / "best.safetensors")

@@ -7,7 +7,7 @@ from lfsr_cli.cli.batch import Batch, batch_command
 from lfsr_cli.models.catalogue import AUTO
 
 if TYPE_CHECKING:
-    from lfsr_cli.batch.tasks import Task
+    from lfsr_cli.batch.task import Task
 
 
 @batch_command
@@ -35,7 +35,8 @@ def upscale(
       lfsr upscale IMG_0001.LFR -s 4 --to center -o picture.png
       lfsr upscale DCIM/ -r -o out/
     """
-    from lfsr_cli.batch.tasks import Upscaling, Write
+    from lfsr_cli.batch.commands import Write
+    from lfsr_cli.batch.task import Upscaling
 
     tile_side = options.count_or("auto", tile, "--tile")
     upscaling = Upscaling(model, scale, tta, precision, tile_side, tuple(model_files or ()), chroma)

@@ -9,7 +9,7 @@ from lfsr_cli.cli.batch import Batch, batch_command
 from lfsr_cli.models.catalogue import AUTO
 
 if TYPE_CHECKING:
-    from lfsr_cli.batch.tasks import Task
+    from lfsr_cli.batch.task import Task
 
 
 @batch_command
@@ -30,7 +30,8 @@ def view(
     Example:
       lfsr view IMG_0001.LFR -o capture.html
     """
-    from lfsr_cli.batch.tasks import Upscaling, View
+    from lfsr_cli.batch.commands import View
+    from lfsr_cli.batch.task import Upscaling
 
     return View(
         reading=batch.reading(views=5), upscaling=None if as_is else Upscaling(model, scale, precision=precision)

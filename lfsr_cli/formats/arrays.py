@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lfsr_cli.errors import InputError, LfsrError
-from lfsr_cli.lightfield import LightField, Metadata, Position, five_axes
+from lfsr_cli.lightfield import LightField, Metadata, Position, central_slices, five_axes
 
 VARIABLE, RECORD_VARIABLE = "LF", "lfsr"
 
@@ -30,8 +30,24 @@ def views_shape(shape: tuple[int, ...], grid: Position | None) -> tuple[int, ...
     return five_axes((*grid, *shape[1:]) if grid and is_stack else shape)
 
 
-def as_light_field(array: np.ndarray, path: Path, form: str, grid: Position | None) -> LightField:
-    return LightField.from_array(array.reshape(views_shape(array.shape, grid)), Metadata(source=path, form=form))
+def wanted_views(shape: tuple[int, ...], grid: Position | None, count: int | None) -> tuple[slice, ...]:
+    """Along the first two axes of a stored array. Empty where those are not the grid's. It checks the limits."""
+    is_grid = views_shape(shape, grid)[:2] == shape[:2] and len(shape) >= 4
+    return central_slices(shape, count) if is_grid else ()
+
+
+def shape_of_part(shape: tuple[int, ...], wanted: tuple[slice, ...]) -> tuple[int, ...]:
+    return (*(side.stop - side.start for side in wanted), *shape[len(wanted) :])
+
+
+def as_light_field(
+    array: np.ndarray, path: Path, form: str, grid: Position | None, stored_shape: tuple[int, ...] | None = None
+) -> LightField:
+    """`array` may be only the `wanted_views` of one with `stored_shape`."""
+    rows, columns, *view = views_shape(stored_shape or array.shape, grid)
+    kept = array.shape[:2] if stored_shape and array.shape != stored_shape else (rows, columns)
+    metadata = Metadata(source=path, form=form, stored_grid=(rows, columns))
+    return LightField.from_array(array.reshape(*kept, *view), metadata)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from pathlib import Path
 from lfsr_cli.errors import InputError
 from lfsr_cli.formats import views
 from lfsr_cli.formats.forms import Layout
+from lfsr_cli.formats.record import sidecar_of
 from lfsr_cli.formats.table import RAW_SUFFIXES, READABLE_SUFFIXES, ReadOptions
 from lfsr_cli.lytro.frames import is_capture
 
@@ -39,7 +40,8 @@ def find_sources(
                 yield from search(entry)
 
     found: dict[Path, Source] = {}
-    for path in paths:
+    sidecars = {sidecar_of(path) for path in paths}  # which a shell's * names along with their files
+    for path in (path for path in paths if path not in sidecars):
         inside = search(path) if path.is_dir() and not _is_light_field(path, options) else ()
         sources = [_source(entry, entry.relative_to(path)) for entry in inside]
         # What holds nothing stays in the list, so that reading it reports why.

@@ -9,20 +9,31 @@ import numpy as np
 
 from lfsr_cli.errors import InputError
 from lfsr_cli.formats import layouts
-from lfsr_cli.formats.arrays import RECORD_VARIABLE, VARIABLE, as_light_field, parsing, pick_variable, views_shape
+from lfsr_cli.formats.arrays import (
+    RECORD_VARIABLE,
+    VARIABLE,
+    as_light_field,
+    parsing,
+    pick_variable,
+    shape_of_part,
+    wanted_views,
+)
 from lfsr_cli.formats.record import Record
 from lfsr_cli.lightfield import LightField, Position, ViewStream, five_axes
+from lfsr_cli.memory import large_zeros
 
 REDUCED_LUMA, TRUE_LUMA = "Lr_SAI_y", "Hr_SAI_y"
 
 
-def read_h5(path: Path, grid: Position | None) -> LightField:
+def read_h5(path: Path, grid: Position | None, count: int | None) -> LightField:
     with parsing("an HDF5 file"), h5py.File(path) as file:
         if REDUCED_LUMA in file:
             return as_light_field(_basiclfsr_views(file, REDUCED_LUMA, path, grid), path, "basiclfsr", None)
         dataset = file[pick_variable(dataset_shapes(file))]
-        views_shape(dataset.shape, grid)
-        light_field = as_light_field(dataset[()], path, "h5", grid)
+        wanted = wanted_views(dataset.shape, grid, count)
+        array = large_zeros(shape_of_part(dataset.shape, wanted), dataset.dtype)
+        dataset.read_direct(array, wanted or None)
+        light_field = as_light_field(array, path, "h5", grid, dataset.shape)
         record = file.attrs.get(RECORD_VARIABLE)
         return light_field if record is None else Record.parse(record).applied_to(light_field)
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from lfsr_cli import exif
 from lfsr_cli.errors import InputError, OutputError
 from lfsr_cli.imaging.colour import colour_channels, from_unit, to_unit
-from lfsr_cli.lightfield import LightField, Metadata
+from lfsr_cli.lightfield import MAX_VIEW_PIXELS, LightField, Metadata
 
 READABLE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".ppm", ".pgm"}
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -66,11 +66,20 @@ def read_image(path: Path) -> LightField:
     return LightField.from_array(pixels, Metadata(source=path, form="image", icc=icc, exif=tags))
 
 
+def check_size(size: tuple[int, ...], image_format: str) -> None:
+    """Writers of streams call it first, before the work on the views is done."""
+    if max(size) > (longest := IMAGE_FORMATS[image_format].longest_side):
+        raise OutputError(f"{image_format} holds at most {longest:,} pixels a side; use -f png")
+    if size[0] * size[1] > MAX_VIEW_PIXELS:
+        raise OutputError(
+            f"{size[1]}x{size[0]} is past the limit of {MAX_VIEW_PIXELS:,} pixels an image; use --to views"
+        )
+
+
 def write_image(path: Path, picture: np.ndarray, white: float, metadata: Metadata, image_format: str) -> None:
     """Writes (H, W, C) at its own depth, or the deepest that the format has."""
     spec = IMAGE_FORMATS[image_format]
-    if max(picture.shape[:2]) > spec.longest_side:
-        raise OutputError(f"{image_format} holds at most {spec.longest_side:,} pixels a side; use -f png")
+    check_size(picture.shape[:2], image_format)
     if image_format == "tiff" and picture.dtype.kind == "f":
         picture = to_unit(picture, white, np.promote_types(picture.dtype, np.float32).type)
     elif picture.dtype not in (np.uint8, spec.deepest):

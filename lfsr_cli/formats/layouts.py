@@ -4,6 +4,7 @@ import numpy as np
 
 from lfsr_cli.errors import InputError
 from lfsr_cli.lightfield import Position, ViewStream, five_axes
+from lfsr_cli.memory import large_zeros
 
 
 def split(picture: np.ndarray, layout: str, grid: Position) -> np.ndarray:
@@ -19,7 +20,7 @@ def split(picture: np.ndarray, layout: str, grid: Position) -> np.ndarray:
 
 def joined(stream: ViewStream, layout: str) -> np.ndarray:
     rows, columns, height, width, channels = stream.shape
-    picture = np.empty((rows * height, columns * width, channels), stream.dtype)
+    picture = large_zeros((rows * height, columns * width, channels), stream.dtype)
     places = split(picture, layout, (rows, columns))
     for position, view in stream.views:
         places[position] = view

@@ -1,5 +1,6 @@
 """MATLAB's `.mat`: version 5, and version 7.3, which is HDF5 with the axes reversed."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,29 +13,54 @@ import numpy as np
 import scipy.io
 
 from lfsr_cli import exif
-from lfsr_cli.formats.arrays import RECORD_VARIABLE, VARIABLE, as_light_field, parsing, pick_variable, views_shape
+from lfsr_cli.formats.arrays import (
+    RECORD_VARIABLE,
+    VARIABLE,
+    as_light_field,
+    parsing,
+    pick_variable,
+    shape_of_part,
+    wanted_views,
+)
 from lfsr_cli.formats.hdf5 import dataset_shapes
 from lfsr_cli.formats.record import Record
 from lfsr_cli.imaging.colour import linear_to_srgb16, to_unit
-from lfsr_cli.lightfield import LightField, Position, ViewStream
+from lfsr_cli.lightfield import LightField, Position, ViewStream, each_view
+from lfsr_cli.memory import large_zeros
 
 LARGEST_VERSION_5 = 2**31 - 2**16
 _HEADER_7_3 = b"MATLAB 7.3 MAT-file, written by lfsr, HDF5 schema 1.00 .".ljust(116) + bytes(8) + b"\0\x02IM"
 _CLASSES = {"float32": "single", "float64": "double"}
+_BAND = 128
 Lookup = Callable[[str], Any]
 """A variable, or a field such as `DecodeOptions/Gamma`, with MATLAB's axes. Cells of text come as one string."""
 
 
-def read_mat(path: Path, grid: Position | None) -> LightField:
-    with parsing("a .mat file"):
-        if not h5py.is_hdf5(path):
-            shapes = {name: shape for name, shape, _ in scipy.io.whosmat(path, appendmat=False)}
-            return _read(path, shapes, lambda name: _from_version_5(path, name, shapes), grid)
-        with h5py.File(path) as file:
+def read_mat(path: Path, grid: Position | None, count: int | None) -> LightField:
+    with parsing("a .mat file"), contextlib.ExitStack() as stack:
+        if h5py.is_hdf5(path):
+            file = stack.enter_context(h5py.File(path))
             shapes = {name: shape[::-1] for name, shape in dataset_shapes(file).items()}
-            return _read(
-                path, shapes, lambda name: _from_version_7_3(file, file[name]) if name in shapes else None, grid
-            )
+
+            def lookup(name: str) -> Any:
+                return _from_version_7_3(file, file[name]) if name in shapes else None
+        else:
+            file, shapes = None, {name: shape for name, shape, _ in scipy.io.whosmat(path, appendmat=False)}
+
+            def lookup(name: str) -> Any:
+                return _from_version_5(path, name, shapes)
+
+        name, record = pick_variable(shapes), lookup(RECORD_VARIABLE)
+        # Unless lfsr wrote it, what follows the colours is a confidence weight and not alpha.
+        colours_only = record is None and len(shapes[name]) == 5 and shapes[name][4] in (4, 5)
+        shape = (*shapes[name][:4], 3) if colours_only else shapes[name]
+        wanted = wanted_views(shape, grid, count)
+        array = _row_major(file[name] if file else lookup(name).T, shape, wanted)
+        light_field = as_light_field(array, path, "mat", grid, shape)
+        if record is not None:
+            return Record.parse(record).applied_to(light_field)
+        from_toolbox = any(variable.partition("/")[0] == "DecodeOptions" for variable in shapes)
+        return _developed(light_field, lookup) if from_toolbox and light_field.data.shape[4] == 3 else light_field
 
 
 def write_mat(path: Path, stream: ViewStream) -> None:
@@ -42,9 +68,7 @@ def write_mat(path: Path, stream: ViewStream) -> None:
     record, dtype = Record.of(stream).text(), np.dtype(np.float32) if stream.dtype == np.float16 else stream.dtype
     if math.prod(stream.shape) * dtype.itemsize <= LARGEST_VERSION_5:
         with path.open("wb") as opened:
-            return scipy.io.savemat(
-                opened, {VARIABLE: stream.collect().data.astype(dtype, copy=False), RECORD_VARIABLE: record}
-            )
+            return scipy.io.savemat(opened, {VARIABLE: _column_major(stream, dtype), RECORD_VARIABLE: record})
     with h5py.File(path, "w", userblock_size=512) as file:
         text = file.create_dataset(RECORD_VARIABLE, data=np.frombuffer(record.encode("utf-16-le"), "<u2")[:, None])
         text.attrs.update({"MATLAB_class": np.bytes_("char"), "MATLAB_int_decode": np.int32(2)})
@@ -56,19 +80,6 @@ def write_mat(path: Path, stream: ViewStream) -> None:
         opened.write(_HEADER_7_3)
 
 
-def _read(path: Path, shapes: dict[str, tuple[int, ...]], lookup: Lookup, grid: Position | None) -> LightField:
-    name, record = pick_variable(shapes), lookup(RECORD_VARIABLE)
-    # Unless lfsr wrote it, what follows the colours is a confidence weight and not alpha.
-    colours_only = record is None and len(shapes[name]) == 5 and shapes[name][4] in (4, 5)
-    views_shape((*shapes[name][:4], 3) if colours_only else shapes[name], grid)
-    array = lookup(name)
-    light_field = as_light_field(_row_major(array[..., :3] if colours_only else array), path, "mat", grid)
-    if record is not None:
-        return Record.parse(record).applied_to(light_field)
-    from_toolbox = any(variable.partition("/")[0] == "DecodeOptions" for variable in shapes)
-    return _developed(light_field, lookup) if from_toolbox and light_field.data.shape[4] == 3 else light_field
-
-
 def _developed(decoded: LightField, lookup: Lookup) -> LightField:
     """LFToolbox's output is linear camera RGB until its ColourCorrect task has run, and the Illum's stays linear."""
     balance, matrix, gamma = (lookup(f"DecodeOptions/{field}") for field in ("ColourBalance", "ColourMatrix", "Gamma"))
@@ -78,24 +89,58 @@ def _developed(decoded: LightField, lookup: Lookup) -> LightField:
         return replace(decoded, metadata=metadata)
     balance = np.ones(3) if corrected or balance is None else np.ravel(balance)
     matrix = np.eye(3) if corrected or matrix is None else np.transpose(matrix)
-    data = np.empty(decoded.data.shape, np.uint16)
-    for position in np.ndindex(decoded.grid):
-        balanced = np.minimum(
-            to_unit(decoded.data[position], decoded.white) * balance.astype(np.float32), float(balance.min())
-        )
-        data[position] = linear_to_srgb16(cv2.transform(balanced, matrix.astype(float)))
-    return LightField(data, 65535.0, metadata)
+
+    def develop(view: np.ndarray) -> np.ndarray:
+        balanced = np.minimum(to_unit(view, decoded.white) * balance.astype(np.float32), float(balance.min()))
+        return linear_to_srgb16(cv2.transform(balanced, matrix.astype(float)))
+
+    return LightField(each_view(develop, decoded.data), 65535.0, metadata)
 
 
-def _row_major(array: np.ndarray) -> np.ndarray:
-    """In bands of columns, which stay in cache as one transposed copy of the whole would not."""
-    if array.ndim < 4:
-        return np.ascontiguousarray(array)
-    out = np.empty(array.shape, array.dtype)
-    for column in range(0, array.shape[3], 16):
-        for row in range(0, array.shape[2], 32):
-            out[:, :, row : row + 32, column : column + 16] = array[:, :, row : row + 32, column : column + 16]
+def _row_major(stored: Any, shape: tuple[int, ...], wanted: tuple[slice, ...]) -> np.ndarray:
+    """The `wanted` views of an array or a dataset whose axes are reversed, with the channels of `shape`.
+
+    Turning all the axes at once misses the cache at every sample, so the views are first taken apart, then each turned.
+    """
+    if not wanted:
+        return np.ascontiguousarray(stored[()].T)
+    out = large_zeros(shape_of_part(shape, wanted), stored.dtype)
+    rows, columns = wanted
+    chunks, channels = getattr(stored, "chunks", None), tuple(map(slice, shape[4:]))
+    unturned = out.reshape(*out.shape[:2], *shape[:1:-1])
+    if chunks and chunks[-2:] == (1, 1):  # as lfsr writes it
+        for u, v in np.ndindex(out.shape[:2]):
+            row, column = slice(rows.start + u, rows.start + u + 1), slice(columns.start + v, columns.start + v + 1)
+            unturned[u, v] = stored[*channels, ..., column, row][..., 0, 0]
+    else:
+        step = chunks[-4] if chunks else 1  # so that no compressed chunk is unpacked twice
+        for first in range(0, shape[3], step):
+            band = stored[*channels, first : first + step][..., columns, rows]
+            for x, line in enumerate(np.moveaxis(band, -4, 0), first):
+                unturned[..., x, :] = np.moveaxis(line, (-1, -2), (0, 1))
+    for position in np.ndindex(out.shape[:2]):
+        _copy_turned(unturned[position].copy().T, out[position])
     return out
+
+
+def _copy_turned(source: np.ndarray, target: np.ndarray) -> None:
+    """Between views (H, W[, C]) of which one is column-major."""
+    for plane, out in zip(*(np.moveaxis(np.atleast_3d(view), 2, 0) for view in (source, target)), strict=True):
+        for top in range(0, len(plane), _BAND):
+            for left in range(0, plane.shape[1], _BAND):
+                out[top : top + _BAND, left : left + _BAND] = plane[top : top + _BAND, left : left + _BAND]
+
+
+def _column_major(stream: ViewStream, dtype: np.dtype) -> np.ndarray:
+    """In the same two steps. SciPy's own copy would take ten times as long."""
+    turned = large_zeros((stream.shape[1], stream.shape[0], *stream.shape[:1:-1]), dtype)
+    for (u, v), view in stream.views:
+        _copy_turned(view, turned[v, u].T)
+    by_view, out = turned.reshape(math.prod(stream.shape[:2]), -1), large_zeros(stream.shape[::-1], dtype)
+    by_sample = out.reshape(by_view.shape[::-1])
+    for first in range(0, len(by_sample), _BAND**2 // 16):
+        by_sample[first : first + _BAND**2 // 16] = by_view[:, first : first + _BAND**2 // 16].T
+    return out.T
 
 
 def _from_version_5(path: Path, name: str, shapes: dict[str, tuple[int, ...]]) -> Any:

@@ -6,14 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from lfsr_cli.formats.arrays import as_light_field, parsing, pick_variable, views_shape
+from lfsr_cli.formats.arrays import as_light_field, parsing, pick_variable, views_shape, wanted_views
 from lfsr_cli.lightfield import LightField, Position, ViewStream
+from lfsr_cli.memory import fits_in_memory
 
 
-def read_npy(path: Path, grid: Position | None) -> LightField:
+def read_npy(path: Path, grid: Position | None, count: int | None) -> LightField:
     with parsing("a .npy array"):
-        views_shape(np.lib.format.open_memmap(path, "r").shape, grid)  # mapping checks the header and allocates nothing
-        return as_light_field(np.load(path), path, "npy", grid)
+        stored = np.lib.format.open_memmap(path, "r")  # mapping checks the header and allocates nothing
+        array = np.asarray(stored[wanted_views(stored.shape, grid, count)])
+        if fits_in_memory(array.nbytes):
+            array = np.load(path) if array.shape == stored.shape else array.copy()
+        return as_light_field(array, path, "npy", grid, stored.shape)
 
 
 def read_npz(path: Path, grid: Position | None) -> LightField:

@@ -9,11 +9,11 @@ import numpy as np
 from lfsr_cli import exif
 from lfsr_cli.formats import layouts
 from lfsr_cli.formats.forms import Form, Layout
-from lfsr_cli.formats.images import read_image, write_image
+from lfsr_cli.formats.images import check_size, read_image, write_image
 from lfsr_cli.formats.layout_detection import detect_layout
 from lfsr_cli.formats.record import Record
 from lfsr_cli.imaging.colour import linear_to_srgb16
-from lfsr_cli.lightfield import LightField, Position, ViewStream, center_of
+from lfsr_cli.lightfield import LightField, Position, ViewStream, center_of, each_view
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +38,12 @@ def as_views(image: LightField, layout: Layout | None, grid: Position | None) ->
         return image
     log.info("%s: read as a %s of %dx%d views", image.metadata.source, layout, *grid)
     views = np.ascontiguousarray(layouts.split(image.data[0, 0], layout, grid))
-    return LightField(views, image.white, replace(image.metadata, form=layout.value))
+    return LightField(views, image.white, replace(image.metadata, form=layout.value, stored_grid=grid))
 
 
 def write_picture(path: Path, stream: ViewStream, form: Form, image_format: str) -> None:
+    rows, columns = (1, 1) if form == Form.CENTER else stream.shape[:2]
+    check_size((rows * stream.shape[2], columns * stream.shape[3]), image_format)
     if form == Form.CENTER:
         center = center_of(stream.shape)
         (picture,) = (view for position, view in stream.views if position == center)
@@ -52,8 +54,10 @@ def write_picture(path: Path, stream: ViewStream, form: Form, image_format: str)
 
 def _developed_eslf(eslf: LightField) -> LightField:
     """Its alpha only marks the samples that saw light, and at 16 bits its values are linear."""
-    data = np.empty((*eslf.data.shape[:4], 3), eslf.data.dtype)
-    for position in np.ndindex(eslf.grid):
-        colour = eslf.data[position][..., :3] * (eslf.data[position][..., 3:] > 0)
-        data[position] = linear_to_srgb16(colour) if data.dtype == np.uint16 else colour
+
+    def develop(view: np.ndarray) -> np.ndarray:
+        colour = view[..., :3] * (view[..., 3:] > 0)
+        return linear_to_srgb16(colour) if view.dtype == np.uint16 else colour
+
+    data = each_view(develop, eslf.data)
     return LightField(data, eslf.white, replace(eslf.metadata, form="eslf", exif=exif.made_by("Lytro"), icc=None))

@@ -57,10 +57,7 @@ def own_form(path: Path) -> Form | None:
 def read(path: Path, options: ReadOptions | None = None) -> LightField:
     options = options or ReadOptions()
     with about(path, InputError):
-        try:
-            light_field = _read(path, options, _read_sidecar(path))
-        except MemoryError as error:
-            raise InputError("is too large for this machine's memory") from error
+        light_field = _read(path, options, _read_sidecar(path))
     return light_field.central(options.views) if options.views else light_field
 
 
@@ -94,27 +91,30 @@ def _upright(stream: ViewStream, form: Form) -> ViewStream:
 
 def _read(path: Path, options: ReadOptions, record: Record | None) -> LightField:
     """h5py and SciPy are imported only for the files that need them."""
-    layout, grid = options.layout, options.grid
-    match kind_of(path):
+    layout, grid, count = options.layout, options.grid, options.views
+    match kind := kind_of(path):
         case "raw":
             from lfsr_cli.lytro.decode import decode
 
-            return decode(path, options.views or options.raw_views, options.calibration)
+            return decode(path, count or options.raw_views, options.calibration)
         case "image":
             light_field = pictures.read_picture(path, layout, grid, record)
         case Form.VIEWS:
-            light_field = views.read_views(path, grid)
+            light_field = views.read_views(path, grid, count)
         case Form.H5:
             from lfsr_cli.formats.hdf5 import read_h5
 
-            light_field = read_h5(path, grid)
+            light_field = read_h5(path, grid, count)
         case Form.MAT:
             from lfsr_cli.formats.matlab import read_mat
 
-            light_field = read_mat(path, grid)
-        case kind:
-            light_field = (npy.read_npy if kind == Form.NPY else npy.read_npz)(path, grid)
-    if light_field.grid == (1, 1) and (grid or layout in (Layout.MOSAIC, Layout.LENSLET)):
+            light_field = read_mat(path, grid, count)
+        case Form.NPY:
+            light_field = npy.read_npy(path, grid, count)
+        case _:
+            light_field = npy.read_npz(path, grid)
+    one_picture = kind != "image" and (light_field.metadata.stored_grid or light_field.grid) == (1, 1)
+    if one_picture and (grid or layout in (Layout.MOSAIC, Layout.LENSLET)):
         light_field = pictures.as_views(light_field, layout, grid)
     return record.applied_to(light_field) if record else light_field
 

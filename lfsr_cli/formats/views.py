@@ -1,24 +1,25 @@
 """A folder with one image for each view."""
 
-import os
 import re
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from lfsr_cli.errors import InputError, about
-from lfsr_cli.formats.images import IMAGE_FORMATS, READABLE_SUFFIXES, read_image, write_image
+from lfsr_cli.formats.images import IMAGE_FORMATS, READABLE_SUFFIXES, check_size, read_image, write_image
 from lfsr_cli.formats.view_names import Series, main_series
 from lfsr_cli.imaging.colour import grey, to_unit
-from lfsr_cli.lightfield import LightField, Position, ViewStream, five_axes
+from lfsr_cli.lightfield import LightField, Position, ViewStream, central_views, five_axes
+from lfsr_cli.memory import large_zeros
+from lfsr_cli.parallel import cores
 
 WRITTEN_NAME = re.compile(r"view_\d\d+_\d\d+\.\w+")
-_THREADS = min(8, os.cpu_count() or 1)
+_THREADS = min(8, cores())
 _ALIKE = 0.7  # the correlation of neighbouring views' thumbnails; separate photographs stay near 0
 
 
@@ -28,25 +29,30 @@ def images_in(folder: Path) -> list[Path]:
 
 
 def holds_views(folder: Path) -> bool:
-    """False for a folder of ordinary photographs, even numbered ones."""
-    series = main_series(images_in(folder))
+    return _are_views(main_series(images_in(folder)))
+
+
+def _are_views(series: Series | None) -> bool:
+    """False for ordinary photographs, even numbered ones."""
     return series is not None and (series.named_as_views or _look_alike(series))
 
 
-def read_views(folder: Path, grid: Position | None = None) -> LightField:
+def read_views(folder: Path, grid: Position | None = None, count: int | None = None) -> LightField:
     images = images_in(folder)
     if len(images) == 1 and WRITTEN_NAME.fullmatch(images[0].name):
         return _read_view(images[0])
     series = main_series(images)
-    if series is None or not (grid or holds_views(folder)):
+    if series is None or not (grid or _are_views(series)):
         advice = "if its pictures are views, give --grid UxV" if images else "-r searches the folders in it"
         raise InputError(f"holds no light field; {advice}")
-    files = np.array(series.arrange(grid))
+    stored = np.array(series.arrange(grid))
+    files = central_views(stored, count)
     first = _read_view(files[0, 0])
-    five_axes((*files.shape, *first.data.shape[2:]))
-    data, white = np.empty((*files.shape, *first.data.shape[2:]), first.data.dtype), first.white
+    five_axes((*stored.shape, *first.data.shape[2:]))
+    data, white = large_zeros((*files.shape, *first.data.shape[2:]), first.data.dtype), first.white
     with ThreadPoolExecutor(_THREADS) as pool:
-        for position, view in zip(np.ndindex(files.shape), pool.map(_read_view, files.flat), strict=True):
+        decoded = chain([first], pool.map(_read_view, files.flat[1:]))
+        for position, view in zip(np.ndindex(files.shape), decoded, strict=True):
             if view.data.shape[2:4] != data.shape[2:4]:
                 sizes = [f"{array.shape[3]}x{array.shape[2]}" for array in (view.data, data)]
                 raise InputError(
@@ -58,10 +64,13 @@ def read_views(folder: Path, grid: Position | None = None) -> LightField:
             data = _widened(data, channels, dtype)
             data[position] = _widened(view.data[0, 0], channels, dtype)
             white = max(white, view.white)
-    return LightField(data, white, replace(first.metadata, source=folder, form="views"))
+    return LightField(
+        data, white, replace(first.metadata, source=folder, form="views", stored_grid=(len(stored), stored.shape[1]))
+    )
 
 
 def write_views(folder: Path, stream: ViewStream, image_format: str) -> None:
+    check_size(stream.shape[2:4], image_format)
     folder.mkdir()
     suffix = IMAGE_FORMATS[image_format].suffixes[0]
     digits = max(2, len(str(max(stream.shape[:2]))))

@@ -1,7 +1,7 @@
 """The disparity of one view, by a plane sweep that allows for occlusion."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -10,7 +10,8 @@ from lfsr_cli.geometry.aggregation import GuidedFilter, path_costs
 from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.geometry.shear import whole_disparities
 from lfsr_cli.geometry.shifting import b_spline, shifted, warped
-from lfsr_cli.lightfield import Position, grid_positions
+from lfsr_cli.lightfield import Position, each_view, grid_positions
+from lfsr_cli.parallel import parallel_map
 
 _STEP = 0.2  # pixels that the outermost view moves between labels
 _MOST_LABELS = 128
@@ -18,6 +19,7 @@ _NOISE, _MISMATCH, _EDGE_MISMATCH = 0.006, 0.012, 0.06  # in brightness; errors 
 _OCCLUSION_PRICE = 1.5  # how much better half of the views must match than all of them
 _DIRECTIONS = 8
 _SURVEY_PIXELS = 20_000
+_BAND_PIXELS = 50_000  # whose errors in all the views stay in cache
 _EDGE_REACH, _EDGE_JUMP, _LIKENESS = 3, 0.3, 0.3
 
 
@@ -37,11 +39,7 @@ def scene_disparity(field: Levelled, reference: Position, most_pixels: int) -> n
 def _reduced(views: np.ndarray, most_pixels: int) -> np.ndarray:
     factor = math.sqrt(most_pixels / views[0, 0].size)
     size = [max(1, round(factor * side)) for side in views.shape[:1:-1]]
-    return (
-        views
-        if factor >= 1
-        else np.array([[cv2.resize(view, size, interpolation=cv2.INTER_AREA) for view in row] for row in views])
-    )
+    return views if factor >= 1 else each_view(lambda view: cv2.resize(view, size, interpolation=cv2.INTER_AREA), views)
 
 
 def _fine_gains(views: np.ndarray, reference: Position, live: np.ndarray) -> np.ndarray:
@@ -73,16 +71,27 @@ def estimate_disparity(views: np.ndarray, reference: Position, live: np.ndarray)
     labels, subsets = _labels(views, reference, float(np.abs(offsets).max())), _subsets(offsets)
     smooth, pool_costs = shifted(center, 0, 0, b_spline), GuidedFilter(center)
 
-    def cost(disparity: float) -> np.ndarray:
-        moved = [
-            shifted(view, disparity * y, disparity * x, b_spline) for view, (y, x) in zip(others, offsets, strict=True)
-        ]
-        whole, half = _mismatch(moved, smooth, subsets, _MISMATCH)
-        return pool_costs(np.minimum(whole, _OCCLUSION_PRICE * half))
+    margin = math.ceil(np.abs(labels).max() * np.abs(offsets).max()) + 2
+    padded = [np.pad(view, margin, "edge") for view in others]
 
-    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-        costs = np.stack(list(pool.map(cost, labels)), 1)
-        down, across = pool.map(path_costs, (costs, np.ascontiguousarray(costs.T)), (smooth, smooth.T))
+    def cost(disparity: float) -> np.ndarray:
+        wholes, parts = np.divmod(-disparity * offsets, 1)
+        corners, taps = (wholes.astype(int) + margin - 1).tolist(), b_spline(np.arange(-1, 3) - parts[..., None])
+        bands = []
+        for top in range(0, len(smooth), rows := max(8, _BAND_PIXELS // smooth.shape[1])):
+            height, width = (band := smooth[top : top + rows]).shape
+            moved = (
+                cv2.sepFilter2D(
+                    view[top + y : top + y + height + 3, x : x + width + 3], -1, across, down, anchor=(0, 0)
+                )
+                for view, (y, x), (down, across) in zip(padded, corners, taps, strict=True)
+            )
+            whole, half = _mismatch((view[:height, :width] for view in moved), band, subsets, _MISMATCH)
+            bands.append(np.minimum(whole, _OCCLUSION_PRICE * half))
+        return pool_costs(np.vstack(bands))
+
+    costs = np.stack(parallel_map(cost, labels), 1)
+    down, across = parallel_map(path_costs, (costs, np.ascontiguousarray(costs.T)), (smooth, smooth.T))
     down += across.T
     disparity = _best_label(down + 4 * costs, labels)
     return _with_sharp_edges(disparity, center, others, offsets, subsets)
@@ -104,10 +113,14 @@ def _subsets(offsets: np.ndarray) -> np.ndarray:
     return (members / members.sum(1, keepdims=True)).astype(np.float32)
 
 
-def _mismatch(moved: list[np.ndarray], center: np.ndarray, subsets: np.ndarray, most: float) -> tuple[np.ndarray, ...]:
+def _mismatch(
+    moved: Iterable[np.ndarray], center: np.ndarray, subsets: np.ndarray, most: float
+) -> tuple[np.ndarray, ...]:
     """The mean error of all the views, and of their best half."""
-    errors = np.stack([cv2.absdiff(view, center) for view in moved]).reshape(len(moved), -1)
-    means = (subsets @ np.minimum(errors, most, out=errors)).reshape(-1, *center.shape)
+    errors = np.empty((subsets.shape[1], *center.shape), np.float32)
+    for view, error in zip(moved, errors, strict=True):
+        cv2.threshold(cv2.absdiff(view, center, error), most, most, cv2.THRESH_TRUNC, error)
+    means = (subsets @ errors.reshape(len(errors), -1)).reshape(-1, *center.shape)
     return means[0], means[1:].min(0)
 
 
@@ -129,7 +142,7 @@ def _with_sharp_edges(
     at_jump, was_near = near - far > _EDGE_JUMP, disparity > (far + near) / 2
     costs = []
     for side, members, subset in ((far, at_jump & ~was_near, 1), (near, at_jump & was_near, 0)):
-        moved = [warped(view, side, offset) for view, offset in zip(others, offsets, strict=True)]
+        moved = (warped(view, side, offset) for view, offset in zip(others, offsets, strict=True))
         inner = cv2.erode((members | ~at_jump).astype(np.float32), np.ones((3, 3)))
         weights = members * (inner + np.float32(0.02))
         typical = cv2.blur(weights * center, (5, 5)) / (cv2.blur(weights, (5, 5)) + 1e-6)

@@ -11,7 +11,7 @@ from lfsr_cli.geometry.shear import best_shear, sheared
 from lfsr_cli.imaging.colour import grey
 from lfsr_cli.imaging.crops import central_region
 from lfsr_cli.imaging.samples import usable_view
-from lfsr_cli.lightfield import LightField, Position, central_views, grid_positions
+from lfsr_cli.lightfield import LightField, Position, central_views, each_view, grid_positions
 
 _SPECIMEN_SIDE = 768  # the part of a large view that is examined
 
@@ -33,9 +33,7 @@ class Levelled:
 
     @classmethod
     def of(cls, light_field: LightField) -> Self:
-        views = np.empty(light_field.data.shape[:4], np.float32)
-        for position in np.ndindex(light_field.grid):
-            views[position] = grey(usable_view(light_field.data[position], light_field.white))
+        views = each_view(lambda view: grey(usable_view(view, light_field.white)), light_field.data)
         dead = exposure.dead_views(views.mean((2, 3)))
         found, shear = _geometry(views, dead)
         orientation = found or Orientation()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lfsr_cli.lightfield import central_views
+from lfsr_cli.lightfield import central_views, each_view
 
 _SMALLEST_SIDE = 12
 _WINDOW = 15  # wide enough to hold edges of both directions
@@ -56,7 +56,7 @@ def fit_parallax(views: np.ndarray) -> ParallaxFit | None:
     fits = []
     while level[..., 0, 0].size > 1 and min(level.shape[2:]) >= _SMALLEST_SIDE:
         fits.append(_fit(level))
-        level = np.array([[cv2.pyrDown(view) for view in row] for row in level])
+        level = each_view(cv2.pyrDown, level)
     return max((fit for fit in fits if fit.explained > _LEAST_EXPLAINED), key=lambda fit: fit.explained, default=None)
 
 

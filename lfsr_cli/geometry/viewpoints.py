@@ -23,8 +23,7 @@ class Viewpoints:
     """Offsets count views down and to the right of the central one. Pictures are float32 (H, W, C) with white at 1."""
 
     def __init__(self, light_field: LightField, depth_pixels: int = _DEPTH_PIXELS) -> None:
-        if light_field.grid == (1, 1):
-            raise InputError("is a single image, and this needs several views")
+        light_field.require_views()
         self.light_field, self._field = light_field, Levelled.of(light_field)
         u, v = self._field.shown(np.array(self._field.position_of(light_field.center))).tolist()
         self._center = u, v

@@ -1,12 +1,13 @@
 """Sample types, BT.601 luma and sRGB's curve."""
 
 import functools
+from typing import Any
 
 import cv2
 import numpy as np
 
 LUMA_BLACK, LUMA_RANGE = 16 / 255, 219 / 255
-"""Studio-range luma, which M2MT-Net and the published scores use, is LUMA_BLACK + LUMA_RANGE * grey."""
+"""Of studio-range luma, which M2MT-Net and the published scores use."""
 GREY_WEIGHTS = (0.299, 0.587, 0.114)
 
 
@@ -22,8 +23,17 @@ def grey(picture: np.ndarray) -> np.ndarray:
     return picture[..., :3] @ np.array(GREY_WEIGHTS, picture.dtype)
 
 
+def to_studio_range(grey: Any) -> Any:
+    """Of an array or a tensor."""
+    return LUMA_BLACK + LUMA_RANGE * grey
+
+
+def to_full_range(luma: np.ndarray) -> np.ndarray:
+    return (luma - LUMA_BLACK) / LUMA_RANGE
+
+
 def studio_luma(picture: np.ndarray) -> np.ndarray:
-    return LUMA_BLACK + LUMA_RANGE * grey(picture)
+    return to_studio_range(grey(picture))
 
 
 def to_unit(samples: np.ndarray, white: float, dtype: type[np.floating] = np.float32) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -18,6 +17,7 @@ from lfsr_cli.lytro.grid import LensGrid
 from lfsr_cli.lytro.metadata import FrameInfo
 from lfsr_cli.lytro.optics import find_optics
 from lfsr_cli.lytro.views import ViewSampler, usable_views
+from lfsr_cli.parallel import parallel_map
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +32,21 @@ def decode(path: Path, views: int | None = None, calibration: Path | None = None
     grid, description, rgb = optics.grid, optics.description, sensor.camera_rgb(mosaic, optics.fall_off, info)
     del mosaic, optics  # 330 MB for the Illum
     data = upright(_views(rgb, grid, info, views), info.orientation, [(0, 1), (2, 3)])
-    metadata = Metadata(source=path, form="raw", exif=info.exif(), calibration=description)
-    return LightField(np.ascontiguousarray(data), 65535.0, metadata)
+    return LightField(np.ascontiguousarray(data), 65535.0, _metadata(path, info, description))
+
+
+def foresee(path: Path, calibration: Path | None = None) -> tuple[LightField, FrameInfo]:
+    """One black view with the metadata that `decode` would give, and its size to within a few pixels."""
+    capture = open_capture(path)
+    info, choice = capture.info, choose_white(capture, path, calibration)
+    size = ViewSampler(LensGrid.regular(info.pitch, info.rotation), (info.height, info.width)).size
+    view = upright(np.zeros((1, 1, *size, 3), np.uint16), info.orientation, [(2, 3)])
+    return LightField(view, 65535.0, _metadata(path, info, choice.description)), info
+
+
+def _metadata(path: Path, info: FrameInfo, calibration: str) -> Metadata:
+    side = usable_views(info.pitch)
+    return Metadata(source=path, form="raw", exif=info.exif(), calibration=calibration, stored_grid=(side, side))
 
 
 def _views(rgb: np.ndarray, grid: LensGrid, info: FrameInfo, wanted: int | None) -> np.ndarray:
@@ -48,6 +61,5 @@ def _views(rgb: np.ndarray, grid: LensGrid, info: FrameInfo, wanted: int | None)
         if math.hypot(down, right) < grid.pitch / 2:  # farther out is the next lens, so the view stays black
             data[position] = linear_to_srgb16(cv2.transform(sampler.view(rgb, down, right), to_linear_srgb))
 
-    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-        list(pool.map(develop, np.ndindex(count, count)))
+    parallel_map(develop, np.ndindex(count, count))
     return data

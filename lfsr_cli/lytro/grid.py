@@ -22,6 +22,11 @@ class LensGrid:
     basis: np.ndarray
     """The step along a row, and the step to the next row's lens half a pitch to the right."""
 
+    @classmethod
+    def regular(cls, pitch: float, rotation: float) -> "LensGrid":
+        angles = rotation + np.radians([0, 60])
+        return cls(np.zeros(2), pitch * np.column_stack([np.cos(angles), np.sin(angles)]))
+
     @property
     def pitch(self) -> float:
         return float(np.hypot(*self.basis[0]))

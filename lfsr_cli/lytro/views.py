@@ -1,5 +1,6 @@
 """Gathers the same spot under every lens into a view with square pixels."""
 
+import functools
 import math
 
 import cv2
@@ -30,11 +31,21 @@ class ViewSampler:
             raise InputError("has too few microlenses to make a picture")
         # Odd rows lie half a pitch over. Taking the wrong rows for odd is what makes a zipper.
         lenses = np.ceil(left - rows % 2 / 2)[:, None] + rows[:, None] % 2 / 2 + np.arange(count)
-        self._centres = (grid.origin + lenses[..., None] * along + rows[:, None, None] * down).astype(np.float32)
+        self._grid, self._steps, self._rows, self._lenses = grid, (along, down), rows, lenses
         spacing = np.linalg.norm(down) / np.linalg.norm(along)
-        pixels = np.arange(lenses[:2, 0].max(), lenses[:2, -1].min() + 1e-6, spacing)
-        self._to_square = [_interpolation(pixels - lenses[parity, 0], count) for parity in range(2)]
-        self.size = len(rows), len(pixels)
+        self._pixels = np.arange(lenses[:2, 0].max(), lenses[:2, -1].min() + 1e-6, spacing)
+        self.size = len(rows), len(self._pixels)
+
+    @functools.cached_property
+    def _centres(self) -> np.ndarray:
+        along, down = self._steps
+        return (self._grid.origin + self._lenses[..., None] * along + self._rows[:, None, None] * down).astype(
+            np.float32
+        )
+
+    @functools.cached_property
+    def _to_square(self) -> list[np.ndarray]:
+        return [_interpolation(self._pixels - row[0], len(row)) for row in self._lenses[:2]]
 
     def view(self, rgb: np.ndarray, down: int, right: int) -> np.ndarray:
         """Float32 (H, W, 3), from `down` and `right` pixels off each lens's centre."""

@@ -25,20 +25,20 @@ class Engine:
         self._prepared = functools.cache(self._prepare)
         self._preparing = threading.Lock()
 
-    def __call__(self, inputs: Tensor, window: int | None = None) -> Tensor:
-        """SPBP's picture, or the detail that a light field network adds to bicubic."""
+    def __call__(self, inputs: Tensor, window: int | None = None, margin: int = 0) -> Tensor:
+        """SPBP's picture, or the detail that a light field network adds to bicubic: see `M2MT.detail`."""
         for hardware in dict.fromkeys((self.hardware, replace(self.hardware, precision="fp32"))):
-            outputs = self._run(inputs.to(hardware.device), window, hardware).float()
+            outputs = self._run(inputs.to(hardware.device), window, margin, hardware).float()
             if outputs.sum().isfinite():
                 return outputs.cpu()
         raise ModelError("the network gave NaN or infinity, even in fp32; try another checkpoint or --device cpu")
 
     @torch.inference_mode()
-    def _run(self, inputs: Tensor, window: int | None, hardware: Hardware) -> Tensor:
+    def _run(self, inputs: Tensor, window: int | None, margin: int, hardware: Hardware) -> Tensor:
         with self._preparing:
             network = self._prepared(hardware)
         with hardware.autocast(), exact_fp32():
-            return network(inputs) if isinstance(network, SPBP) else network.detail(inputs, window)
+            return network(inputs) if isinstance(network, SPBP) else network.detail(inputs, window, margin)
 
     def _prepare(self, hardware: Hardware) -> Network:
         if isinstance(self.network, ExternalNetwork):  # it may have layers that channels-last does not suit

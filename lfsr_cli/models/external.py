@@ -45,7 +45,7 @@ class ExternalNetwork(nn.Module):
             raise ModelError(f"{self.config.file}: its network gives {shape} where {due} is due; check -s")
         return out.reshape(batch, rows, -1, columns, self.config.scale * width).transpose(2, 3)
 
-    def detail(self, luma: Tensor, window: int | None = None) -> Tensor:
+    def detail(self, luma: Tensor, window: int | None = None, margin: int = 0) -> Tensor:
         return self(luma) - bicubic_views(luma, self.config.scale)
 
 

@@ -32,6 +32,9 @@ class M2MTConfig:
     """One of `ablations.ABLATIONS`."""
 
 
+PUBLISHED = {2: M2MTConfig(2, blocks=9), 4: M2MTConfig(4, blocks=8)}
+
+
 class M2MT(nn.Module):
     """Maps studio-range luma (B, U, V, H, W) to (B, U, V, H s, W s)."""
 
@@ -46,15 +49,26 @@ class M2MT(nn.Module):
     def forward(self, luma: Tensor) -> Tensor:
         return bicubic_views(luma, self.config.scale) + self.detail(luma)
 
-    def detail(self, luma: Tensor, window: int | None = None) -> Tensor:
-        """What the network adds to bicubic. With `window`, pixels attend only within squares of about that side."""
+    def detail(self, luma: Tensor, window: int | None = None, margin: int = 0) -> Tensor:
+        """What the network adds to bicubic. With `window`, pixels attend only within squares of about that side.
+
+        A `margin` of input pixels, which the caller will drop, comes out wrong: the last layers leave it out.
+        """
         # bf16 has 129 values between 0.5 and 1, too few for the picture itself.
         with torch.autocast(luma.device.type, enabled=False):
             x = self.first(luma.flatten(1, 2)[..., None])
         x = features = self.head(x)
+        # Each 3x3 convolution that follows needs one more pixel: the tail has one, and the end of a block three.
+        tail_margin, block_margin = max(0, margin - 1), max(0, margin - 4)
         for block in self.blocks:
-            x = block(x, window)
-        return self.tail(x + features).unflatten(1, luma.shape[1:3])
+            x = block(x, window, block_margin if block is self.blocks[-1] else 0)
+        detail = self.tail(_inside(x, tail_margin - block_margin) + _inside(features, tail_margin))
+        detail = F.pad(detail, [self.config.scale * tail_margin] * 4) if tail_margin else detail
+        return detail.unflatten(1, luma.shape[1:3])
+
+
+def _inside(x: Tensor, margin: int) -> Tensor:
+    return x[:, :, margin:-margin, margin:-margin] if margin else x
 
 
 def bicubic_views(luma: Tensor, scale: int) -> Tensor:
@@ -72,8 +86,9 @@ class Block(nn.Module):
         self.view_transformer: nn.Module = ViewTransformer(channels)
         self.after: nn.Module = ConvStack(channels, channels, depth=3, bias=True, residual=True)
 
-    def forward(self, skip: Tensor, window: int | None = None) -> Tensor:
-        return self.after(self.view_transformer(self.over_pixels(self.before(skip), window)), skip)
+    def forward(self, skip: Tensor, window: int | None = None, margin: int = 0) -> Tensor:
+        x = self.over_pixels(self.before(skip), window)
+        return self.after(self.view_transformer(_inside(x, margin)), _inside(skip, margin))
 
     def over_pixels(self, x: Tensor, window: int | None) -> Tensor:
         return self.split(self.pixel_attention(self.merge(x), window), x)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE, from_unit
+from lfsr_cli.imaging.colour import from_unit, to_full_range
 from lfsr_cli.lightfield import center_of
 
 FULL_ERROR = 0.1
@@ -53,4 +53,4 @@ class Comparison:
 
 
 def _picture(luma: np.ndarray) -> np.ndarray:
-    return from_unit((luma - LUMA_BLACK) / LUMA_RANGE, 255, np.uint8)
+    return from_unit(to_full_range(luma), 255, np.uint8)

@@ -1,9 +1,7 @@
 """The viewpoint in motion: a looping animation, and a quilt for Looking Glass displays."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -12,6 +10,7 @@ from lfsr_cli.formats.images import write_image
 from lfsr_cli.geometry.viewpoints import Viewpoints
 from lfsr_cli.imaging.colour import from_unit
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.parallel import parallel_map
 
 _FRAMES, _FRAME_MILLISECONDS = 32, 50
 _LONGEST_SIDE = {"webp": 2048, "gif": 1024}
@@ -49,5 +48,4 @@ def write_quilt(path: Path, light_field: LightField, image_format: str, add_to_n
 def _frames(scene: Viewpoints, path: np.ndarray) -> list[np.ndarray]:
     """`path` (N, 2) runs from -1 to 1 over the grid."""
     focus = float(np.median(scene.disparity))
-    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-        return list(pool.map(lambda offset: from_unit(scene.between(offset, focus), 255, np.uint8), path * scene.reach))
+    return parallel_map(lambda offset: from_unit(scene.between(offset, focus), 255, np.uint8), path * scene.reach)

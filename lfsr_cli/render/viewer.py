@@ -1,14 +1,13 @@
 """The interactive page: every view and the depth map, inside one HTML file."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from lfsr_cli.geometry.viewpoints import Viewpoints
 from lfsr_cli.imaging.colour import from_unit
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.parallel import parallel_map
 from lfsr_cli.render.pages import data_url, render_page
 
 LONGEST_SIDE = 1600
@@ -28,8 +27,7 @@ def write_viewer(path: Path, title: str, light_field: LightField, before: LightF
                 view[..., 0] if view.shape[2] == 1 else view, "jpeg", quality=92, subsampling=0, icc_profile=profile
             )
 
-        with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-            return list(pool.map(encode, scene.offsets))
+        return parallel_map(encode, scene.offsets)
 
     data = {
         "offsets": scene.offsets.tolist(),

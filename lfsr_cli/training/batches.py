@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from lfsr_cli.errors import UsageError
-from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE
+from lfsr_cli.imaging.colour import to_studio_range
 from lfsr_cli.imaging.resize import matlab_resize
 from lfsr_cli.training import truths
 from lfsr_cli.training.capture import MARGIN, Chances, Pair, captured
@@ -55,7 +55,7 @@ class Batches(torch.utils.data.Dataset):
         pair = (
             captured(np.ascontiguousarray(truth), self.scale, Chances(), random) if as_capture else self._reduced(truth)
         )
-        return Pair(LUMA_BLACK + LUMA_RANGE * pair.small, LUMA_BLACK + LUMA_RANGE * pair.truth, pair.weights)
+        return Pair(to_studio_range(pair.small), to_studio_range(pair.truth), pair.weights)
 
     def _image(self, patch: int, random: np.random.Generator) -> Pair:
         varied = self.recipe.extra_augmentation

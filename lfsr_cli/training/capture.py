@@ -1,7 +1,6 @@
 """What a camera, and the software after it, does to a light field. Views are grey (5, 5, H, W) with white at 1."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -10,7 +9,7 @@ import numpy as np
 from lfsr_cli.imaging.colour import from_unit, to_unit
 from lfsr_cli.imaging.resize import cubic_weight
 from lfsr_cli.imaging.sharpening import blur, unsharp
-from lfsr_cli.lightfield import grid_positions
+from lfsr_cli.lightfield import each_view, grid_positions
 
 MARGIN = 3
 """Input pixels around a patch that the truth must have, for the blur and the sampling to draw on."""
@@ -48,7 +47,7 @@ def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) ->
     flawless, weights = happens(chances.flawless), np.ones(truth.shape[:2], np.float32)
     if happens(chances.soft_truth):  # defocus, or a smooth render: it belongs to the scene and must stay
         sigma = scale * random.uniform(0.25, 0.8 if flawless else 0.4) * (3 if happens(0.2) else 1)
-        truth = _each(lambda view: blur(view, sigma), truth)
+        truth = each_view(lambda view: blur(view, sigma), truth)
     off_axis = np.square(grid_positions(truth.shape[:2]) - 2 + random.uniform(-2, 2, 2)).sum(-1)[..., None, None]
     fall_off = 1 - 0.012 * random.random() ** 2 * off_axis
     exposure = math.exp(random.uniform(math.log(0.03), math.log(0.4))) if happens(chances.dim) else 1.0
@@ -64,10 +63,10 @@ def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) ->
     small = small.astype(np.float32, order="C")
     if happens(chances.sharpened):
         amount, radius = random.uniform(0.3, 1.5), random.uniform(0.6, 1.5)
-        small = _each(lambda view: unsharp(view, amount, radius), small)
+        small = each_view(lambda view: unsharp(view, amount, radius), small)
     if exposure == 1 and happens(chances.jpeg):
         options = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(35, 96))]
-        small = _each(lambda view: _through_jpeg(view, options), small)
+        small = each_view(lambda view: _through_jpeg(view, options), small)
     elif exposure == 1 and happens(0.5 if flawless else 0.9):
         small = np.round(255 * small) / 255
     if happens(chances.small_grid):
@@ -77,10 +76,6 @@ def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) ->
         weights[::4, ::4] = 0
     edge = MARGIN * scale
     return Pair(small, truth[..., edge:-edge, edge:-edge], weights / np.float32(exposure**0.7))
-
-
-def _each(change: Callable[[np.ndarray], np.ndarray], views: np.ndarray) -> np.ndarray:
-    return np.array([[change(view) for view in row] for row in views])
 
 
 def _through_jpeg(view: np.ndarray, options: list[int]) -> np.ndarray:

@@ -12,7 +12,7 @@ from lfsr_cli.formats import table
 from lfsr_cli.formats.finding import find_sources
 from lfsr_cli.formats.hdf5 import read_true_luma
 from lfsr_cli.geometry.levelled import Levelled
-from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE, colour_channels, from_unit
+from lfsr_cli.imaging.colour import colour_channels, from_unit, to_full_range
 from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.lightfield import central_views
 
@@ -34,7 +34,7 @@ class TrainingScene:
         if self.held is not None:
             return self.held
         with about(self.path, InputError):
-            return (central_views(read_true_luma(self.path, None), VIEWS)[..., 0] - LUMA_BLACK) / LUMA_RANGE
+            return to_full_range(central_views(read_true_luma(self.path, None), VIEWS)[..., 0])
 
 
 @dataclass(frozen=True)

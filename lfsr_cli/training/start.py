@@ -2,6 +2,7 @@
 
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -9,7 +10,7 @@ from lfsr_cli.errors import UsageError
 from lfsr_cli.models.ablations import ABLATIONS
 from lfsr_cli.models.catalogue import AUTO, BICUBIC, MODEL_NAMES
 from lfsr_cli.models.choice import Models
-from lfsr_cli.models.m2mt import HEADS, M2MT, M2MTConfig
+from lfsr_cli.models.m2mt import HEADS, M2MT, PUBLISHED
 from lfsr_cli.models.spbp import SPBP, SPBPConfig
 
 
@@ -55,8 +56,9 @@ def _fresh(kind: str, scale: int, size: Size) -> M2MT | SPBP:
         raise UsageError(f"unknown ablation {size.ablation!r}; use {', '.join(ABLATIONS)}")
     if (size.channels or HEADS) % HEADS or (size.channels or 16) < 16:
         raise UsageError(f"--channels must be 16 or more, and a multiple of the {HEADS} heads")
-    blocks = size.blocks or (9 if scale == 2 else 8)
-    return M2MT(M2MTConfig(scale, blocks, size.channels or 48, size.width or 128, ablation=size.ablation))
+    asked = {"blocks": size.blocks, "channels": size.channels, "correlation_width": size.width}
+    sizes: dict[str, Any] = {name: value for name, value in asked.items() if value}
+    return M2MT(replace(PUBLISHED[scale], ablation=size.ablation, **sizes))
 
 
 def _halved(network: M2MT) -> M2MT:

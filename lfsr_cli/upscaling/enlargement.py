@@ -1,5 +1,6 @@
 """Puts one light field through one network, and rebuilds each view's colour and alpha around the result."""
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -7,15 +8,16 @@ import cv2
 import numpy as np
 
 from lfsr_cli.geometry.levelled import Levelled
-from lfsr_cli.imaging.colour import colour_channels, grey
+from lfsr_cli.imaging.colour import colour_channels, from_unit, grey
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.imaging.sharpening import blur, undo_unsharp
-from lfsr_cli.lightfield import LightField, Position
+from lfsr_cli.lightfield import LightField, Position, each_view, grid_positions
 from lfsr_cli.models.catalogue import PHOTO
 from lfsr_cli.progress import Progress, part_of, unreported
 from lfsr_cli.upscaling import chroma, windows
 from lfsr_cli.upscaling.tiled_network import TiledNetwork
+from lfsr_cli.upscaling.tiles import enlarge_in_pieces
 from lfsr_cli.upscaling.treatment import Treatment
 
 
@@ -29,18 +31,16 @@ class Enlargement:
     scale: int
     chroma: str
 
-    def pictures(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
-        """Every view, or the one `wanted`, by its stored position: float32 with white at 1, not yet clamped."""
+    def views(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
+        """Every view, or the one `wanted`, by its stored position and in its stored type."""
         corrected = self.field.position_of(wanted) if wanted else None
         enlarge = self._by_windows if self.network.takes_views else self._view_by_view
-        for position, picture in enlarge(corrected, progress):
+        for position, view in enlarge(corrected, progress):
             u, v = self.field.origins[position].tolist()
-            if self.light_field.data.shape[4] % 2 == 0:
-                picture = np.dstack([picture, self._alpha(self._view(position)[..., -1:])])
-            yield (u, v), picture
+            yield (u, v), view
 
     def _by_windows(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
-        field, side, planes = self.field, self.network.views_per_side, self._planes()
+        stored, field, side, planes = self.light_field, self.field, self.network.views_per_side, self._planes()
         guided = self.chroma == "guided" or (self.chroma == "auto" and self.treatment.model == PHOTO)
         join = chroma.with_guided_chroma if guided else chroma.with_bicubic_chroma
         cover = [windows.around(wanted, field.grid, side)] if wanted else windows.cover(field.grid, side)
@@ -50,26 +50,25 @@ class Enlargement:
                 name: self.network.view_details(field, plane, window, part_of(step, i, len(planes)))
                 for i, (name, plane) in enumerate(planes.items())
             }
-            for position in window.outputs:
-                detail = {
-                    name: views.pop(0) for name, views in details.items()
-                }  # the memory goes as the views come out
+            for number, position in enumerate(window.outputs):
+                view, gain = self._view(position), field.gains[position]
                 if field.dead[position]:
-                    yield position, bicubic(self._colour(self._view(position)), self.scale)
-                    continue
-                view, gain = self._view(position), self.treatment.trust / field.gains[position]
-                luma = detail["grey"] / field.gains[position]
-                picture = join(self._colour(view), luma * self._trust(luma, field.gains[position]), self.scale)
-                if "blue" in detail:
-                    chroma.add_chroma_detail(picture, gain * detail["blue"], gain * detail["red"])
-                yield position, picture
+                    picture = bicubic(self._colour(view), self.scale)
+                else:
+                    luma = details["grey"][number] / gain
+                    picture = join(self._colour(view), luma * self._trust(luma, gain), self.scale)
+                    if "blue" in details:
+                        blue, red = (self.treatment.trust / gain * details[name][number] for name in ("blue", "red"))
+                        chroma.add_chroma_detail(picture, blue, red)
+                yield position, from_unit(self._with_alpha(picture, view), stored.white, stored.data.dtype)
+            del details  # before the next window's are made
 
     def _planes(self) -> dict[str, np.ndarray]:
         """What goes through the network, each (U, V, H, W)."""
         field = self.field
 
         def plane(of_view: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-            return np.array([[of_view(self._view((u, v))) for v in range(field.grid[1])] for u in range(field.grid[0])])
+            return each_view(lambda at: of_view(self._view(tuple(at))), grid_positions(field.grid))
 
         planes, gains = {"grey": field.views}, field.gains[..., None, None]
         if self.treatment.sharpening:
@@ -82,15 +81,24 @@ class Enlargement:
     def _view_by_view(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
         positions = [wanted] if wanted else [(u, v) for u, v in np.ndindex(self.field.grid)]
         for index, position in enumerate(positions):
-            colour, gain = self._colour(self._view(position)), self.field.gains[position]
-            picture = self._enlarged(self.network, gain * colour, part_of(progress, index, len(positions)))
-            picture /= gain
-            if self.treatment.trust < 1 or self.treatment.noise_power:
-                plain = bicubic(colour, self.scale)
-                picture -= plain
-                picture *= self._trust(grey(picture), gain)[..., None]
-                picture += plain
-            yield position, picture
+            stored = self.light_field.data[tuple(self.field.origins[position])]
+            enlarge = functools.partial(self._one_picture, self.field.gains[position])
+            step = part_of(progress, index, len(positions))
+            yield position, enlarge_in_pieces(enlarge, stored, self.light_field.white, self.scale, step)
+
+    def _one_picture(self, gain: float, view: np.ndarray, progress: Progress) -> np.ndarray:
+        colour = self._colour(view)
+        picture = self._enlarged(self.network, gain * colour, progress)
+        picture /= gain
+        if self.treatment.trust < 1 or self.treatment.noise_power:
+            plain = bicubic(colour, self.scale)
+            picture -= plain
+            picture *= self._trust(grey(picture), gain)[..., None]
+            picture += plain
+        return self._with_alpha(picture, view)
+
+    def _with_alpha(self, picture: np.ndarray, view: np.ndarray) -> np.ndarray:
+        return picture if view.shape[2] % 2 else np.dstack([picture, self._alpha(view[..., -1:])])
 
     def _alpha(self, alpha: np.ndarray) -> np.ndarray:
         """By SPBP: a matte is clipped at both ends, which the `m2mt` weights never saw. Flat areas stay exact."""

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 
-from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE
+from lfsr_cli.imaging.colour import to_studio_range
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling.windows import around
 
@@ -21,7 +21,7 @@ def confirmed_share(views: np.ndarray, clean: Engine, photo: Engine) -> float:
     """The share of what `clean` adds to grey views (U, V, H, W) that `photo` adds too. Below a half, it does harm."""
     window = around((len(views) // 2, views.shape[1] // 2), (len(views), views.shape[1]), 5).positions
     views = views[window[..., 0], window[..., 1]]
-    luma = torch.from_numpy(LUMA_BLACK + LUMA_RANGE * _most_aliased(views))
+    luma = torch.from_numpy(to_studio_range(_most_aliased(views)))
     edge = _BORDER * clean.network.config.scale
     claimed, witnessed = (engine(luma)[..., edge:-edge, edge:-edge].flatten(1) for engine in (clean, photo))
     return float((((claimed * witnessed).mean(1) + _FAINT) / (claimed.square().mean(1) + _FAINT)).mean())

@@ -10,7 +10,7 @@ import torch
 from lfsr_cli.errors import ModelError
 from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.geometry.shear import best_shear, sheared
-from lfsr_cli.imaging.colour import LUMA_BLACK, LUMA_RANGE
+from lfsr_cli.imaging.colour import LUMA_RANGE, to_studio_range
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.external import ExternalNetwork
 from lfsr_cli.models.hardware import is_out_of_memory
@@ -39,15 +39,13 @@ class TiledNetwork:
         self._smallest_input = ATTENTION_WINDOW if outside else _SMALLEST_INPUT
         self._busy = threading.Lock()  # a second light field waits, and its tiles take no memory meanwhile
 
-    def view_details(
-        self, field: Levelled, plane: np.ndarray, window: ViewWindow, progress: Progress
-    ) -> list[np.ndarray]:
+    def view_details(self, field: Levelled, plane: np.ndarray, window: ViewWindow, progress: Progress) -> np.ndarray:
         """What the network adds to bicubic for each of the window's outputs. `plane` is shaped like its views."""
 
         def enlarge(rows: slice, columns: slice) -> list[np.ndarray]:
             region = field.shown(window.positions), rows, columns
             canvas, starts = sheared(plane, *region, best_shear(field.views, *region))
-            details = self._run(LUMA_BLACK + LUMA_RANGE * canvas)
+            details = self._run(to_studio_range(canvas))
             height, width = (self.scale * (pixels.stop - pixels.start) for pixels in (rows, columns))
             corners = ((place, self.scale * starts[place]) for place in window.outputs.values())
             return [details[place][y : y + height, x : x + width] / LUMA_RANGE for place, (y, x) in corners]
@@ -61,7 +59,7 @@ class TiledNetwork:
             tile = colour[rows, columns].transpose(2, 0, 1)
             return self._run(tile) if len(tile) == 3 else self._run(tile.repeat(3, 0)).mean(0, keepdims=True)
 
-        return np.stack(self._blend(enlarge, colour.shape[:2], _SPBP_OVERLAP, progress), -1)
+        return np.dstack(list(self._blend(enlarge, colour.shape[:2], _SPBP_OVERLAP, progress)))
 
     def _run(self, tile: np.ndarray) -> np.ndarray:
         def network(inputs: torch.Tensor) -> torch.Tensor:
@@ -81,7 +79,7 @@ class TiledNetwork:
         size: tuple[int, ...],
         overlap: int,
         progress: Progress,
-    ) -> list[np.ndarray]:
+    ) -> np.ndarray:
         while True:
             try:
                 with self._busy:

@@ -3,11 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
-from lfsr_cli.progress import Progress
+from lfsr_cli.imaging.colour import from_unit
+from lfsr_cli.imaging.samples import usable_view
+from lfsr_cli.memory import large_zeros
+from lfsr_cli.progress import Progress, part_of
+
+_PIECE_SIDE, _PIECE_MARGIN = 4096, 16  # in output pixels, and in input pixels
 
 
 @dataclass(frozen=True)
@@ -42,16 +47,37 @@ def blend_tiles(
     tile: int,
     overlap: int,
     progress: Progress,
-) -> list[np.ndarray]:
-    """The planes (H s, W s) of which `enlarge(rows, columns)` gives a piece each."""
+) -> np.ndarray:
+    """The planes (N, H s, W s) of which `enlarge(rows, columns)` gives a piece each."""
     tiles = list(product(*(spans(length, tile, overlap, scale) for length in size)))
-    planes: list[np.ndarray] = []
+    planes: np.ndarray = np.empty((0, 0, 0))
     for done, (rows, columns) in enumerate(tiles, 1):
         pieces = enlarge(rows.pixels, columns.pixels)
-        planes = planes or [np.zeros((size[0] * scale, size[1] * scale), np.float32) for _ in pieces]
+        if done == 1:
+            planes = large_zeros((len(pieces), size[0] * scale, size[1] * scale), np.float32)
         place = tuple(slice(span.pixels.start * scale, span.pixels.stop * scale) for span in (rows, columns))
         weights = np.outer(rows.weights, columns.weights)
         for plane, piece in zip(planes, pieces, strict=True):
             plane[place] += weights * piece
         progress(done / len(tiles))
     return planes
+
+
+def enlarge_in_pieces(
+    enlarge: Callable[[np.ndarray, Progress], np.ndarray],
+    view: np.ndarray,
+    white: float,
+    scale: int,
+    progress: Progress,
+) -> np.ndarray:
+    """A stored view (H, W, C), enlarged and in its own type again. Only a piece at a time is held as floats."""
+    out = large_zeros((scale * len(view), scale * view.shape[1], view.shape[2]), view.dtype)
+    edges = (np.linspace(0, side, math.ceil(scale * side / _PIECE_SIDE) + 1, dtype=int) for side in view.shape[:2])
+    pieces = list(product(*map(pairwise, edges)))
+    for index, ((top, bottom), (left, right)) in enumerate(pieces):
+        above, before = min(top, _PIECE_MARGIN), min(left, _PIECE_MARGIN)
+        piece = view[top - above : bottom + _PIECE_MARGIN, left - before : right + _PIECE_MARGIN]
+        large = from_unit(enlarge(usable_view(piece, white), part_of(progress, index, len(pieces))), white, view.dtype)
+        place = out[scale * top : scale * bottom, scale * left : scale * right]
+        place[:] = large[scale * above :, scale * before :][: len(place), : place.shape[1]]
+    return out

@@ -8,6 +8,7 @@ import numpy as np
 from lfsr_cli.imaging import defects
 from lfsr_cli.imaging.crops import central_crop
 from lfsr_cli.imaging.sharpening import undo_unsharp
+from lfsr_cli.lightfield import each_view
 from lfsr_cli.models.catalogue import CLEAN, PHOTO, SINGLE_IMAGE
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling import probe
@@ -78,7 +79,7 @@ def choose_treatment(
 def _suits_clean_weights(views: np.ndarray, sharpening: float, engine: Callable[[str], Engine]) -> bool:
     views = central_crop(views, 256)
     if sharpening:
-        views = np.array([[undo_unsharp(view, sharpening) for view in row] for row in views])
+        views = each_view(lambda view: undo_unsharp(view, sharpening), views)
     # Padded grids are a weak spot of `photo`, and make it a worse witness.
     return probe.confirmed_share(views, engine(CLEAN), engine(PHOTO)) > _CONFIRMED * (
         1 if min(views.shape[:2]) >= 5 else 0.75

@@ -9,13 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from lfsr_cli.errors import UsageError
+from lfsr_cli.errors import InputError, UsageError, about
 from lfsr_cli.exif import camera_settings
 from lfsr_cli.geometry.levelled import Levelled
-from lfsr_cli.imaging.colour import from_unit
 from lfsr_cli.imaging.resize import bicubic
-from lfsr_cli.imaging.samples import count_unusable, usable_view
-from lfsr_cli.lightfield import LightField, Position, ViewStream
+from lfsr_cli.imaging.samples import count_unusable
+from lfsr_cli.lightfield import LightField, Position, ViewStream, five_axes
 from lfsr_cli.models.catalogue import AUTO, BICUBIC, MODEL_NAMES, SINGLE_IMAGE
 from lfsr_cli.models.choice import Models
 from lfsr_cli.models.engine import Engine
@@ -24,6 +23,7 @@ from lfsr_cli.progress import Progress, unreported
 from lfsr_cli.upscaling.chroma import METHODS
 from lfsr_cli.upscaling.enlargement import Enlargement
 from lfsr_cli.upscaling.tiled_network import SMALLEST_TILE, TiledNetwork
+from lfsr_cli.upscaling.tiles import enlarge_in_pieces
 from lfsr_cli.upscaling.treatment import Treatment, choose_treatment
 
 _ALPHA_MODEL = "spbp-s"
@@ -82,22 +82,21 @@ class Upscaler:
         return cls(Models([model], scale, model_files), str(model), hardware, tile, tta, chroma)
 
     def run(self, light_field: LightField, center_only: bool = False, progress: Progress = unreported) -> Upscaled:
-        wanted = light_field.center if center_only else None
+        (*grid, height, width, channels), wanted = light_field.data.shape, light_field.center if center_only else None
+        shape = (*((1, 1) if center_only else grid), height * self.scale, width * self.scale, channels)
+        with about(f"at {self.scale}x", InputError):
+            five_axes(shape)
         if self.model == BICUBIC:
-            model, notes, pictures = BICUBIC, [], self._bicubic(light_field, wanted)
+            model, notes, enlarged = BICUBIC, [], self._bicubic(light_field, wanted)
         else:
             field = Levelled.of(light_field)
             treatment = self._treatment(field, light_field)
             model, notes = treatment.model, [*filter(None, [treatment.reason]), *field.notes, *treatment.notes]
             networks = self._network(model), functools.partial(self._network, _ALPHA_MODEL)
             enlargement = Enlargement(light_field, field, treatment, *networks, self.scale, self.chroma)
-            pictures = enlargement.pictures(wanted, progress)
-        (*grid, height, width, channels), dtype = light_field.data.shape, light_field.data.dtype
-        shape = (*((1, 1) if center_only else grid), height * self.scale, width * self.scale, channels)
-        views = (
-            ((0, 0) if center_only else at, from_unit(picture, light_field.white, dtype)) for at, picture in pictures
-        )
-        stream = ViewStream(shape, dtype, light_field.white, light_field.metadata, views)
+            enlarged = enlargement.views(wanted, progress)
+        views = (((0, 0) if center_only else position, view) for position, view in enlarged)
+        stream = ViewStream(shape, light_field.data.dtype, light_field.white, light_field.metadata, views)
         unusable = count_unusable(light_field.data, light_field.white)
         warnings = [f"{unusable:,} sample(s) were NaN or far out of range, and were replaced"] if unusable else []
         return Upscaled(stream, model, self.scale, notes, warnings)
@@ -120,5 +119,8 @@ class Upscaler:
         return Treatment(self.model)
 
     def _bicubic(self, light_field: LightField, wanted: Position | None) -> Iterator[tuple[Position, np.ndarray]]:
+        def enlarge(piece: np.ndarray, _: Progress) -> np.ndarray:
+            return bicubic(piece, self.scale)
+
         for u, v in [wanted] if wanted else np.ndindex(light_field.grid):
-            yield (u, v), bicubic(usable_view(light_field.data[u, v], light_field.white), self.scale)
+            yield (u, v), enlarge_in_pieces(enlarge, light_field.data[u, v], light_field.white, self.scale, unreported)
