@@ -1,6 +1,5 @@
 """The functions that `import lfsr_cli` offers."""
 
-import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from lfsr_cli.errors import InputError
+from lfsr_cli.batch.task import Upscaling
+from lfsr_cli.errors import InputError, UsageError
 from lfsr_cli.formats import atomic, table
-from lfsr_cli.formats.forms import Form, Layout
+from lfsr_cli.formats.forms import Form, ImageFormat, Layout, named
 from lfsr_cli.formats.targets import Target
 from lfsr_cli.lightfield import LightField, Position
+from lfsr_cli.progress import unreported
 from lfsr_cli.render.writing import write_form
 
 AnyPath = str | os.PathLike[str]
 Input = LightField | np.ndarray | AnyPath
-log = logging.getLogger(__name__)
 
 
 def load(
@@ -30,9 +30,11 @@ def load(
     calibration: AnyPath | None = None,
 ) -> LightField:
     """Reads a light field or a single image. The keywords are the command line's options."""
+    if min(*(grid or ()), 1 if views is None else views, 1) < 1:
+        raise UsageError("grid and views take positive whole numbers")
     return table.read(
         Path(path),
-        table.ReadOptions(Layout(layout) if layout else None, grid, views, Path(calibration) if calibration else None),
+        table.ReadOptions(named(Layout, layout), grid, views, Path(calibration) if calibration else None),
     )
 
 
@@ -46,7 +48,7 @@ def save(
 ) -> None:
     """Writes the form that the extension of `path` stands for; with none, `path` becomes a folder of views."""
     light_field = _as_light_field(light_field)
-    target = Target.at(Path(path), Form(to) if to else None, image_format)
+    target = Target.at(Path(path), named(Form, to), named(ImageFormat, image_format))
     form = target.form_for(light_field)
     with atomic.staged(target.path, overwrite) as place:
         write_form(light_field.stream(), replace(target, path=place), form)
@@ -66,16 +68,9 @@ def upscale(
     tile: int | None = None,
 ) -> LightField:
     """Enlarges as `lfsr upscale` does. The result has the input's type, range and channels."""
-    from lfsr_cli.upscaling.upscaler import Upscaler  # so that loading and saving do not wait for torch
-
-    upscaler = Upscaler.of(
-        os.fspath(model), scale, tta, device, precision, tile, [Path(model_file)] if model_file else [], chroma
-    )
-    result = upscaler.run(_as_light_field(light_field), center_only)
-    log.info("%s", result.summary)
-    for warning in result.warnings:
-        log.warning("%s", warning)
-    return result.stream.collect()
+    model_files = (Path(model_file),) if model_file else ()
+    upscaling = Upscaling(os.fspath(model), scale, tta, precision, tile, model_files, chroma)
+    return upscaling.run(_as_light_field(light_field), device, center_only, unreported).stream.collect()
 
 
 def evaluate(

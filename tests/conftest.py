@@ -12,6 +12,9 @@ from lfsr_cli.models import hardware
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"  # before anything imports Triton
 
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run two at a time; this reaches the processes that they start
+torch.set_num_threads(1)
+
 OUTSIDE_MODEL = """
 import torch
 import torch.nn.functional as F

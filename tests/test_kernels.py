@@ -7,6 +7,7 @@ import numba
 import numpy as np
 import pytest
 import torch
+from numba.core import caching
 
 from lfsr_cli.errors import ModelError, UsageError
 from lfsr_cli.models import hardware
@@ -16,6 +17,7 @@ from lfsr_cli.models.cpu import has_cpu_feature
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.kernels.buffers import recycled
+from lfsr_cli.models.kernels.compiling import kernel
 from lfsr_cli.models.kernels.pairs import add_pair_products
 from lfsr_cli.models.kernels.taps import TapLayer
 from lfsr_cli.models.kernels.tuning import tuned_for_cpu
@@ -27,6 +29,14 @@ from lfsr_cli.models.spbp import SPBP, SPBPConfig
 @pytest.fixture(scope="module")
 def network():
     return load_network(shipped_path("m2mt", 4))
+
+
+@pytest.fixture(autouse=True)
+def _work_that_does_not_divide_evenly():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    yield
+    torch.set_num_threads(before)
 
 
 PRECISIONS = pytest.mark.parametrize("precision", ["fp32", "int16"])
@@ -113,6 +123,18 @@ def test_a_buffer_is_reused_only_when_nothing_refers_to_it():
     assert other.ctypes.data != address
     del part
     assert recycled((2, 16)).ctypes.data == address
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
+    def refuse(self):
+        raise PermissionError
+
+    def double(numbers):
+        numbers[0] *= 2
+
+    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
+    kernel(double)(numbers := np.ones(1))
+    assert numbers[0] == 2
 
 
 def test_kernels_of_the_other_vector_width_agree_too(tmp_path):

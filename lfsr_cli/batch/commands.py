@@ -9,11 +9,12 @@ import numpy as np
 from lfsr_cli.batch.task import Facts, Task
 from lfsr_cli.errors import UsageError
 from lfsr_cli.formats import table
-from lfsr_cli.formats.forms import Form
+from lfsr_cli.formats.forms import ARRAY_FORMS, Form
 from lfsr_cli.formats.images import write_image
 from lfsr_cli.formats.targets import Target
 from lfsr_cli.geometry.viewpoints import Viewpoints
 from lfsr_cli.imaging.colour import from_unit
+from lfsr_cli.imaging.samples import check_samples
 from lfsr_cli.lightfield import LightField, Metadata
 from lfsr_cli.progress import Progress
 from lfsr_cli.render.depth_map import write_depth_map
@@ -34,9 +35,12 @@ class Write(Task):
         return Target.at(path, self.form, self.image_format)
 
     def target_named(self, stem: Path, source: Path) -> Target:
-        return Target.named(
-            stem, self.form or (table.own_form(source) if self.upscaling else Form.NPY), self.image_format
-        )
+        form = self.form or (table.own_form(source) if self.upscaling or self.image_format else Form.NPY)
+        if self.image_format and form in ARRAY_FORMS.values():
+            if self.form:
+                raise UsageError(f"--to {form} is no image, so -f does not apply; leave out one of them")
+            form = Form.VIEWS
+        return Target.named(stem, form, self.image_format)
 
     def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
         form, facts = target.form_for(light_field), {}
@@ -45,6 +49,8 @@ class Write(Task):
         if self.upscaling:
             result = self.upscaling.run(light_field, device, form == Form.CENTER, progress)
             stream, facts = result.stream, {"model": result.model, "notes": result.notes + result.warnings}
+        elif form in (Form.VIEWS, Form.CENTER, Form.MOSAIC, Form.LENSLET) and target.image_format != "tiff":
+            check_samples(light_field)  # these hold only whole numbers
         write_form(replace(stream, metadata=Metadata()) if self.strip else stream, target, form)
         return facts
 

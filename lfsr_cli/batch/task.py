@@ -39,9 +39,7 @@ class Upscaling:
 
     def run(self, light_field: LightField, device: str, center_only: bool, progress: Progress) -> "Upscaled":
         result = self.upscaler(device).run(light_field, center_only, progress)
-        log.info("%s: %s", light_field.metadata.source, result.summary)
-        for warning in result.warnings:
-            log.warning("%s: %s", light_field.metadata.source, warning)
+        log.info("%s: %s", light_field.metadata.source or "the light field", result.summary)
         return result
 
 

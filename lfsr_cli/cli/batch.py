@@ -6,7 +6,6 @@ import inspect
 import json
 import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -74,7 +73,7 @@ def _run(batch: Batch, task: "Task", device: str, reporter: Reporter) -> None:
 
     share = _shard(batch.shard)
     with about(batch.out, OutputError):
-        jobs = plan_jobs(_with_listed(batch.inputs), batch.out, task, batch.recursive)[share]
+        jobs = plan_jobs(options.inputs(batch.inputs), batch.out, task, batch.recursive)[share]
     local = batch.cluster is None or batch.dry_run
     devices = task.devices(device if local else "cpu")
     if jobs and jobs[0].out and not batch.dry_run:
@@ -107,16 +106,6 @@ def _run(batch: Batch, task: "Task", device: str, reporter: Reporter) -> None:
     if len(jobs) == 1 and isinstance(outcomes[0].error, UsageError):
         raise typer.Exit(2)
     raise typer.Exit(1 if counts["failed"] else 0)
-
-
-def _with_listed(inputs: list[Path]) -> list[Path]:
-    """`-` stands for the paths on stdin, one a line or ended by NUL."""
-    paths = [path for path in inputs if str(path) != "-"]
-    if len(paths) < len(inputs):
-        text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
-        names = text.split("\0") if "\0" in text else map(str.strip, text.splitlines())
-        paths += [Path(name) for name in names if name.strip()]
-    return paths
 
 
 def _shard(text: str | None) -> slice:

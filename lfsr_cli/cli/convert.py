@@ -16,8 +16,8 @@ def convert(
 ) -> "Task":
     """Decode raw Lytro captures, or change the form.
 
-    The output is a (U, V, H, W, C) .npy array unless --to or the name of OUT says otherwise. A raw capture gives all
-    its usable views: 9x9 from the Illum and 7x7 from the first-generation camera.
+    The output is a (U, V, H, W, C) .npy array unless --to, -f or the name of OUT says otherwise. A raw capture gives
+    all its usable views: 9x9 from the Illum and 7x7 from the first-generation camera.
 
     \b
     Examples:
@@ -27,4 +27,4 @@ def convert(
     from lfsr_cli.batch.commands import Write
 
     reading = batch.reading(raw_views=1 if to == Form.CENTER else None)
-    return Write(reading=reading, form=to, image_format=image_format, strip=strip)
+    return Write(reading=reading, form=to, image_format=options.image_format(image_format), strip=strip)

@@ -12,7 +12,9 @@ from lfsr_cli.cli.reporting import print_table, reporting
 
 
 def evaluate(
-    truths: Annotated[list[Path], Argument(metavar="TRUTH", help="True light fields or images, or trees of them.")],
+    truths: Annotated[
+        list[Path], Argument(metavar="TRUTH", help="True light fields or images, or trees of them; - is stdin.")
+    ],
     scale: options.Scale = None,
     models: options.ModelList = None,
     pred: Annotated[list[Path] | None, Option(metavar="PATH", help="Another method's output. May be repeated.")] = None,
@@ -76,7 +78,7 @@ def evaluate(
         for path in out or ():
             report_paths(path, overwrite)
         with reporter.progress() as progress:
-            result = evaluation.evaluate(truths, settings, progress)
+            result = evaluation.evaluate(options.inputs(truths), settings, progress)
         try:  # the files first, since a pipe may close; and the scores even if the files fail
             for path in (out or ()) if result.report["results"] else ():
                 write_reports(path, result.report, result.comparisons, overwrite)

@@ -17,10 +17,16 @@ def export(
     scale: options.Scale = None,
     half: Annotated[bool, Option("--half", help="Store fp16, in half the space.")] = False,
     overwrite: options.Overwrite = False,
+    quiet: options.Quiet = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Write a checkpoint that the papers' own code loads."""
-    with reporting(verbose=verbose):
+    """Write a checkpoint that the papers' own code loads.
+
+    \b
+    Example:
+      lfsr export run/best.safetensors -o mine.pth
+    """
+    with reporting(quiet, verbose):
         from lfsr_cli.formats import atomic
         from lfsr_cli.models.checkpoints import read_record, save_checkpoint
         from lfsr_cli.models.choice import Models

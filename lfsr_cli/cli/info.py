@@ -1,7 +1,6 @@
 """`lfsr info`."""
 
 import json
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -25,9 +24,7 @@ _CAMERA_FACTS = {
 
 
 def info(
-    inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT", help="Files, folders of views, or folders of these.")
-    ],
+    inputs: options.Inputs,
     decode: Annotated[
         bool, typer.Option("--decode", help="Decode raw captures, for their exact size and their disparity.")
     ] = False,
@@ -36,6 +33,7 @@ def info(
     grid: options.Grid = None,
     calibration: options.Calibration = None,
     as_json: options.Json = False,
+    quiet: options.Quiet = False,
     verbose: options.Verbose = False,
 ) -> None:
     """Say what an input is.
@@ -46,13 +44,13 @@ def info(
     Example:
       lfsr info DCIM/ -r --json
     """
-    with reporting(quiet=True, verbose=verbose):
+    with reporting(quiet, verbose):
         from lfsr_cli.analysis.description import describe
         from lfsr_cli.formats.finding import find_sources
 
         reading = options.reading(layout, grid, None, calibration)
         results, errors = [], []
-        for source in find_sources(inputs, reading, recursive):
+        for source in find_sources(options.inputs(inputs), reading, recursive):
             try:
                 results.append(describe(source.path, reading, decode))
             except InputError as error:

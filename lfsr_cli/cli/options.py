@@ -1,13 +1,14 @@
 """Arguments and options, each declared once for all the commands that take it."""
 
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from lfsr_cli.errors import UsageError
-from lfsr_cli.formats.forms import Form, ImageFormat, Layout
+from lfsr_cli.formats.forms import Form, ImageFormat, Layout, named
 
 if TYPE_CHECKING:
     from lfsr_cli.formats.table import ReadOptions
@@ -19,8 +20,10 @@ Inputs = Annotated[
 Out = Annotated[
     Path, Option("--out", "-o", metavar="OUT", help="A folder, or for one input a file with its extension.")
 ]
-To = Annotated[Form | None, Option("--to", help="The form to write.")]
-Format = Annotated[ImageFormat | None, Option("--format", "-f", help="The format of images.  [default: png]")]
+To = Annotated[Form | None, Option("--to", help="The form to write; center is the central view, as one picture.")]
+Format = Annotated[
+    str | None, Option("--format", "-f", metavar="|".join(ImageFormat), help="The format of images.  [default: png]")
+]
 Views = Annotated[str | None, Option(metavar="N|all", help="Take only the central N x N views.")]
 InputLayout = Annotated[Layout | None, Option("--layout", help="What the input is, where it does not show.")]
 Grid = Annotated[str | None, Option(metavar="UxV", help="Rows and columns of views, where they do not show.")]
@@ -46,7 +49,9 @@ Chroma = Annotated[
 ]
 Tta = Annotated[bool, Option("--tta", help="Average over 8 flips and transposes: a little better, 8 times slower.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda[:N]|mps", help="Where the network runs.")]
-Precision = Annotated[str, Option(metavar="auto|fp32|int16|bf16|fp16", help="The network's arithmetic.")]
+Precision = Annotated[
+    str, Option(metavar="auto|fp32|int16|bf16|fp16", help="The network's arithmetic; auto is the fastest.")
+]
 Tile = Annotated[str, Option(metavar="auto|N", help="The longest side of a tile; smaller takes less memory.")]
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
@@ -68,6 +73,20 @@ def reading(
         calibration,
         None if views else raw_views,
     )
+
+
+def inputs(given: list[Path]) -> list[Path]:
+    """`-` stands for the paths on stdin, one a line or ended by NUL."""
+    paths = [path for path in given if str(path) != "-"]
+    if len(paths) < len(given):
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+        names = text.split("\0") if "\0" in text else map(str.strip, text.splitlines())
+        paths += [Path(name) for name in names if name.strip()]
+    return paths
+
+
+def image_format(text: str | None) -> ImageFormat | None:
+    return named(ImageFormat, text)
 
 
 def count_or(word: str, text: str | None, option: str) -> int | None:

@@ -50,6 +50,6 @@ def refocus(
         stack=stack,
         all_in_focus=all_in_focus,
         aperture=aperture,
-        image_format=image_format,
+        image_format=options.image_format(image_format),
         strip=strip,
     )

@@ -33,7 +33,9 @@ def upscale(
     \b
     Examples:
       lfsr upscale IMG_0001.LFR -s 4 --to center -o picture.png
-      lfsr upscale DCIM/ -r -o out/
+      lfsr upscale DCIM/ -r --to center -f jpeg -o pictures/
+      lfsr upscale scene/ -o out/
+      lfsr upscale photo.jpg -o large.jpg
     """
     from lfsr_cli.batch.commands import Write
     from lfsr_cli.batch.task import Upscaling
@@ -41,5 +43,9 @@ def upscale(
     tile_side = options.count_or("auto", tile, "--tile")
     upscaling = Upscaling(model, scale, tta, precision, tile_side, tuple(model_files or ()), chroma)
     return Write(
-        reading=batch.reading(raw_views=5), upscaling=upscaling, form=to, image_format=image_format, strip=strip
+        reading=batch.reading(raw_views=5),
+        upscaling=upscaling,
+        form=to,
+        image_format=options.image_format(image_format),
+        strip=strip,
     )

@@ -1,6 +1,11 @@
 """The names of the forms and image formats. Importing this is quick, for `--help`."""
 
 from enum import StrEnum
+from typing import TypeVar
+
+from lfsr_cli.errors import UsageError
+
+Name = TypeVar("Name", bound=StrEnum)
 
 
 class Form(StrEnum):
@@ -25,6 +30,11 @@ class ImageFormat(StrEnum):
     WEBP = "webp"
     GIF = "gif"
 
+    @classmethod
+    def _missing_(cls, value: object) -> "ImageFormat | None":
+        """As extensions are spelled."""
+        return {"jpg": cls.JPEG, "tif": cls.TIFF}.get(str(value))
+
 
 class Layout(StrEnum):
     """What an input is, where it does not show."""
@@ -33,3 +43,10 @@ class Layout(StrEnum):
     SINGLE = "single"
     MOSAIC = "mosaic"
     LENSLET = "lenslet"
+
+
+def named(kind: type[Name], text: str | None) -> Name | None:
+    try:
+        return None if text is None else kind(text.lower())
+    except ValueError:
+        raise UsageError(f"{text!r} is none of {', '.join(kind)}") from None

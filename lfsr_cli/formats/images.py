@@ -16,6 +16,7 @@ from lfsr_cli.lightfield import MAX_VIEW_PIXELS, LightField, Metadata
 
 READABLE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".ppm", ".pgm"}
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"RIFF", *_TIFF_SIGNATURES)
 _TIFF_ICC_TAG = 34675
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # failures are reported here, in one line

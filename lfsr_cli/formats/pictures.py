@@ -36,8 +36,8 @@ def as_views(image: LightField, layout: Layout | None, grid: Position | None) ->
     layout, grid = detect_layout(image.data[0, 0], layout, grid)
     if layout == Layout.SINGLE:
         return image
-    log.info("%s: read as a %s of %dx%d views", image.metadata.source, layout, *grid)
     views = np.ascontiguousarray(layouts.split(image.data[0, 0], layout, grid))
+    log.info("%s: read as a %s of %dx%d views", image.metadata.source, layout, *grid)
     return LightField(views, image.white, replace(image.metadata, form=layout.value, stored_grid=grid))
 
 

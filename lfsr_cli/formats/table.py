@@ -19,6 +19,7 @@ _KIND_OF_SIGNATURE = {
     b"PK\3\4": "npz",
     b"MATLAB": "mat",
     b"\x89HDF": "h5",
+    **dict.fromkeys(images.SIGNATURES, "image"),
 }
 READABLE_SUFFIXES = {*_KIND_OF_SUFFIX, *images.READABLE_SUFFIXES}
 
@@ -57,6 +58,8 @@ def own_form(path: Path) -> Form | None:
 def read(path: Path, options: ReadOptions | None = None) -> LightField:
     options = options or ReadOptions()
     with about(path, InputError):
+        if not path.is_dir():
+            path.open("rb").close()  # so that a missing or locked file is not reported as a damaged one
         light_field = _read(path, options, _read_sidecar(path))
     return light_field.central(options.views) if options.views else light_field
 

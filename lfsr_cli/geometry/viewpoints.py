@@ -10,7 +10,7 @@ from lfsr_cli.geometry.disparity import scene_disparity
 from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.geometry.shifting import cut, shifted, warped
 from lfsr_cli.imaging.colour import colour_channels
-from lfsr_cli.imaging.samples import usable_view
+from lfsr_cli.imaging.samples import check_samples, usable_view
 from lfsr_cli.lightfield import LightField, Position, grid_positions
 
 _DEPTH_PIXELS = 600_000
@@ -24,6 +24,7 @@ class Viewpoints:
 
     def __init__(self, light_field: LightField, depth_pixels: int = _DEPTH_PIXELS) -> None:
         light_field.require_views()
+        check_samples(light_field)
         self.light_field, self._field = light_field, Levelled.of(light_field)
         u, v = self._field.shown(np.array(self._field.position_of(light_field.center))).tolist()
         self._center = u, v

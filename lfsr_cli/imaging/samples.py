@@ -1,12 +1,17 @@
 """Views as floats that a network can take: one NaN or huge value would ruin every pixel near it."""
 
+import logging
+
 import cv2
 import numpy as np
 
+from lfsr_cli.errors import InputError
 from lfsr_cli.imaging.colour import to_unit
+from lfsr_cli.lightfield import LightField
 
 _LOWEST, _HIGHEST = -0.25, 1.25  # reducing a picture overshoots 0..1, and the overshoot carries detail
 _WILD = 4.0
+_MOST_NEGATIVE = 0.05  # more negative samples than this mean another scale, such as -1..1
 
 
 def usable_view(view: np.ndarray, white: float) -> np.ndarray:
@@ -39,9 +44,21 @@ def _fill_transparent(unit: np.ndarray) -> None:
         unit[hidden, :-1] = unit[~hidden, :-1][nearest[hidden].astype(int) - 1]
 
 
-def count_unusable(views: np.ndarray, white: float) -> int:
-    """How many samples of (U, V, H, W, C) `usable_view` replaces or clamps."""
-    if views.dtype.kind != "f":
-        return 0
-    units = (to_unit(view, white) for row in views for view in row)
-    return sum(unit.size - int(np.count_nonzero((unit >= _LOWEST) & (unit <= _HIGHEST))) for unit in units)
+def check_samples(light_field: LightField) -> list[str]:
+    """Warns of what `usable_view` will replace or clamp, and gives the warning. Refuses what that would ruin."""
+    data = light_field.data
+    if data.dtype.kind != "f":
+        return []
+    unusable = negative = 0
+    for position in np.ndindex(light_field.grid):
+        unit = to_unit(data[position], light_field.white)
+        unusable += unit.size - int(np.count_nonzero((unit >= _LOWEST) & (unit <= _HIGHEST)))
+        negative += int(np.count_nonzero((unit < _LOWEST) & (unit > -np.inf)))
+    if negative > _MOST_NEGATIVE * data.size:
+        raise InputError(f"{negative / data.size:.0%} of its samples are far below zero; scale them so that black is 0")
+    if unusable == data.size:
+        raise InputError("holds nothing but NaN or infinity")
+    warnings = [f"{unusable:,} sample(s) were NaN or far out of range, and were replaced"] if unusable else []
+    for warning in warnings:
+        logging.getLogger(__name__).warning("%s: %s", light_field.metadata.source or "the light field", warning)
+    return warnings

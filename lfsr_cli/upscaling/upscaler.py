@@ -13,7 +13,7 @@ from lfsr_cli.errors import InputError, UsageError, about
 from lfsr_cli.exif import camera_settings
 from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.imaging.resize import bicubic
-from lfsr_cli.imaging.samples import count_unusable
+from lfsr_cli.imaging.samples import check_samples
 from lfsr_cli.lightfield import LightField, Position, ViewStream, five_axes
 from lfsr_cli.models.catalogue import AUTO, BICUBIC, MODEL_NAMES, SINGLE_IMAGE
 from lfsr_cli.models.choice import Models
@@ -86,6 +86,7 @@ class Upscaler:
         shape = (*((1, 1) if center_only else grid), height * self.scale, width * self.scale, channels)
         with about(f"at {self.scale}x", InputError):
             five_axes(shape)
+        warnings = check_samples(light_field)
         if self.model == BICUBIC:
             model, notes, enlarged = BICUBIC, [], self._bicubic(light_field, wanted)
         else:
@@ -97,8 +98,6 @@ class Upscaler:
             enlarged = enlargement.views(wanted, progress)
         views = (((0, 0) if center_only else position, view) for position, view in enlarged)
         stream = ViewStream(shape, light_field.data.dtype, light_field.white, light_field.metadata, views)
-        unusable = count_unusable(light_field.data, light_field.white)
-        warnings = [f"{unusable:,} sample(s) were NaN or far out of range, and were replaced"] if unusable else []
         return Upscaled(stream, model, self.scale, notes, warnings)
 
     def _network(self, model: str) -> TiledNetwork:

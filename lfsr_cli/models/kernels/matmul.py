@@ -6,18 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lfsr_cli.models.kernels.compiling import inlined, routine
 from lfsr_cli.models.kernels.pairs import add_pair_products, as_floats, holds_pairs, paired
-from lfsr_cli.models.kernels.vectors import (
-    HAS_AVX512,
-    element,
-    full,
-    inlined,
-    largest,
-    load,
-    maximum,
-    routine,
-    store,
-)
+from lfsr_cli.models.kernels.vectors import HAS_AVX512, element, full, largest, load, maximum, store
 
 ROW_BLOCK = 5
 """Rows come in multiples of this."""

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from lfsr_cli.models.kernels.compiling import routine
 from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK
-from lfsr_cli.models.kernels.vectors import full, load, routine, store, total
+from lfsr_cli.models.kernels.vectors import full, load, store, total
 
 
 @routine

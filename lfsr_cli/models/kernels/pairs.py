@@ -9,7 +9,8 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from lfsr_cli.models.kernels.vectors import ROUNDER, inlined, lane_wise
+from lfsr_cli.models.kernels.compiling import inlined
+from lfsr_cli.models.kernels.vectors import ROUNDER, lane_wise
 
 _INT, _SHORT = ir.IntType(32), ir.IntType(16)
 

@@ -7,11 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from lfsr_cli.models.folding import with_norm_folded
+from lfsr_cli.models.kernels.compiling import kernel, routine
 from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK as LANES
 from lfsr_cli.models.kernels.matmul import ROW_BLOCK, copy_rows, matmul, operand, scratch
 from lfsr_cli.models.kernels.norm import normalise
 from lfsr_cli.models.kernels.threads import in_parallel
-from lfsr_cli.models.kernels.vectors import exp2, full, kernel, largest, load, maximum, routine, store, total
+from lfsr_cli.models.kernels.vectors import exp2, full, largest, load, maximum, store, total
 from lfsr_cli.models.m2mt import PixelAttention, attention_windows
 
 _KEYS = 3 * LANES  # in a block

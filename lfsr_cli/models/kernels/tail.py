@@ -5,9 +5,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lfsr_cli.models.kernels.compiling import kernel
 from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK, ROW_BLOCK, copy_rows, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.threads import in_parallel
-from lfsr_cli.models.kernels.vectors import kernel, load, store
+from lfsr_cli.models.kernels.vectors import load, store
 from lfsr_cli.models.m2mt import LEAK, Tail
 
 _RUN = 8 * ROW_BLOCK

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
+from lfsr_cli.models.kernels.compiling import kernel
 from lfsr_cli.models.kernels.matmul import COLUMN_BLOCK, ROW_BLOCK, copy_rows, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.threads import in_parallel
-from lfsr_cli.models.kernels.vectors import full, kernel, load, store
+from lfsr_cli.models.kernels.vectors import full, load, store
 
 _RUN = 4 * ROW_BLOCK
 Tap = tuple[int, int, int, int]

@@ -1,10 +1,8 @@
 """Puts the CPU kernels in the place of a network's plain stages."""
 
 import copy
-import logging
 
 import torch
-from numba.core import event
 
 from lfsr_cli.models.kernels.back_projection import FastSPBP
 from lfsr_cli.models.kernels.conv_stack import ViewByView, WinogradStack
@@ -15,25 +13,6 @@ from lfsr_cli.models.kernels.view_mixing import FastMerge, FastSplit
 from lfsr_cli.models.kernels.view_transformer import FusedViewTransformer
 from lfsr_cli.models.m2mt import M2MT, ConvStack, MergeViews, PixelAttention, SplitViews, Tail, ViewTransformer
 from lfsr_cli.models.spbp import SPBP
-
-
-class _CompileNotice(event.Listener):
-    """Numba reports a compilation only when its cache has no copy."""
-
-    given = False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self.given:
-            self.given = True
-            logging.getLogger(__name__).info(
-                "Compiling the CPU kernels. This takes some seconds, on the first run only."
-            )
-
-    def on_end(self, _: event.Event) -> None:
-        """Numba requires it."""
-
-
-event.register("numba:compile", _CompileNotice())
 
 
 @torch.no_grad()

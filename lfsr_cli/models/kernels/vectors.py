@@ -9,22 +9,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, lower_getattr, models, overload, register_model
 
 from lfsr_cli.models.cpu import has_cpu_feature
+from lfsr_cli.models.kernels.compiling import inlined
 
 HAS_AVX512 = has_cpu_feature("avx512f")
 REGISTER_LANES = 16 if HAS_AVX512 else 8
-
-kernel = numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)
-"""Decorates a kernel that Python calls."""
-routine = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-"""Decorates a function that only kernels call."""
-inlined = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _LOOSE = ("contract", "nsz", "arcp")  # fuse multiply and add, but let NaN through

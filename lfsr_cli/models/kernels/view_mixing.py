@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lfsr_cli.models.kernels.compiling import kernel
 from lfsr_cli.models.kernels.matmul import ROW_BLOCK, copy_rows, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.threads import in_parallel
-from lfsr_cli.models.kernels.vectors import kernel
 from lfsr_cli.models.m2mt import MergeViews, SplitViews
 
 _RUN = 24 * ROW_BLOCK  # pixels that share one pass over the weights

@@ -7,10 +7,11 @@ import numpy as np
 from torch import Tensor, nn
 
 from lfsr_cli.models.folding import transformer_layers
+from lfsr_cli.models.kernels.compiling import kernel, routine
 from lfsr_cli.models.kernels.matmul import ROW_BLOCK, copy_rows, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.norm import normalise
 from lfsr_cli.models.kernels.threads import in_parallel
-from lfsr_cli.models.kernels.vectors import exp2, full, kernel, load, maximum, routine, store
+from lfsr_cli.models.kernels.vectors import exp2, full, load, maximum, store
 from lfsr_cli.models.m2mt import HEADS, ViewTransformer
 
 _RUN = 16  # pixels fetched from each view at once

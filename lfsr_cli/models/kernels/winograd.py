@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lfsr_cli.models.kernels.compiling import inlined, kernel
 from lfsr_cli.models.kernels.matmul import ROW_BLOCK, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.threads import in_parallel
 from lfsr_cli.models.kernels.vectors import REGISTER_LANES as LANES
-from lfsr_cli.models.kernels.vectors import full, inlined, kernel, load, maximum, store
+from lfsr_cli.models.kernels.vectors import full, load, maximum, store
 
 _SQUARES = 4 * ROW_BLOCK  # transformed together; with the weights they fill a 512 KB cache
 _FILTER_TRANSFORM = [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]
