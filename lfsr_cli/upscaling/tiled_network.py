@@ -23,7 +23,7 @@ from lfsr_cli.upscaling.windows import ViewWindow
 ATTENTION_WINDOW = 32  # the patch size of training, ours and the authors'
 SMALLEST_TILE = 16
 _SMALLEST_INPUT = 8  # in less, the networks see borders on both sides and shift the brightness
-_M2MT_TILE, _M2MT_OVERLAP = 160, 8
+M2MT_TILE, M2MT_OVERLAP = 216, 8  # an Illum frame takes nine such tiles, and under 2 GB
 _SPBP_TILE, _SPBP_OVERLAP = 192, 12
 
 
@@ -35,7 +35,7 @@ class TiledNetwork:
         self.views_per_side = 1 if isinstance(network, SPBP) else network.config.views_per_side
         # An outside network is known to work only on the patches that it was trained on.
         outside = isinstance(network, ExternalNetwork)
-        self.tile = tile or (ATTENTION_WINDOW if outside else _M2MT_TILE if self.takes_views else _SPBP_TILE)
+        self.tile = tile or (ATTENTION_WINDOW if outside else M2MT_TILE if self.takes_views else _SPBP_TILE)
         self._smallest_input = ATTENTION_WINDOW if outside else _SMALLEST_INPUT
         self._busy = threading.Lock()  # a second light field waits, and its tiles take no memory meanwhile
 
@@ -50,7 +50,7 @@ class TiledNetwork:
             corners = ((place, self.scale * starts[place]) for place in window.outputs.values())
             return [details[place][y : y + height, x : x + width] / LUMA_RANGE for place, (y, x) in corners]
 
-        return self._blend(enlarge, field.views.shape[2:], _M2MT_OVERLAP, progress)
+        return self._blend(enlarge, field.views.shape[2:], M2MT_OVERLAP, progress)
 
     def picture(self, colour: np.ndarray, progress: Progress) -> np.ndarray:
         """SPBP's enlargement of (H, W, 1 or 3)."""
