@@ -51,7 +51,9 @@ def command(line: str) -> Run:
     def once() -> Run:
         shutil.rmtree("out", ignore_errors=True)
         started, peak = time.perf_counter(), 0
-        process = psutil.Popen([sys.executable, "-m", "lfsr_cli", *line.split(), "-q"], stdout=subprocess.DEVNULL)
+        process = psutil.Popen(
+            [sys.executable, "-m", "lfsr_cli", *line.split()], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, process.memory_info().rss)

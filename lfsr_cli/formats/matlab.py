@@ -19,19 +19,17 @@ from lfsr_cli.formats.arrays import (
     as_light_field,
     parsing,
     pick_variable,
-    shape_of_part,
     wanted_views,
 )
+from lfsr_cli.formats.column_major import column_major, row_major, turned_view
 from lfsr_cli.formats.hdf5 import dataset_shapes
 from lfsr_cli.formats.record import Record
 from lfsr_cli.imaging.colour import linear_to_srgb16, to_unit
 from lfsr_cli.lightfield import LightField, Position, ViewStream, each_view
-from lfsr_cli.memory import large_zeros
 
 LARGEST_VERSION_5 = 2**31 - 2**16
 _HEADER_7_3 = b"MATLAB 7.3 MAT-file, written by lfsr, HDF5 schema 1.00 .".ljust(116) + bytes(8) + b"\0\x02IM"
 _CLASSES = {"float32": "single", "float64": "double"}
-_BAND = 128
 Lookup = Callable[[str], Any]
 """A variable, or a field such as `DecodeOptions/Gamma`, with MATLAB's axes. Cells of text come as one string."""
 
@@ -55,7 +53,7 @@ def read_mat(path: Path, grid: Position | None, count: int | None) -> LightField
         colours_only = record is None and len(shapes[name]) == 5 and shapes[name][4] in (4, 5)
         shape = (*shapes[name][:4], 3) if colours_only else shapes[name]
         wanted = wanted_views(shape, grid, count)
-        array = _row_major(file[name] if file else lookup(name).T, shape, wanted)
+        array = row_major(file[name] if file else lookup(name).T, shape, wanted)
         light_field = as_light_field(array, path, "mat", grid, shape)
         if record is not None:
             return Record.parse(record).applied_to(light_field)
@@ -68,14 +66,14 @@ def write_mat(path: Path, stream: ViewStream) -> None:
     record, dtype = Record.of(stream).text(), np.dtype(np.float32) if stream.dtype == np.float16 else stream.dtype
     if math.prod(stream.shape) * dtype.itemsize <= LARGEST_VERSION_5:
         with path.open("wb") as opened:
-            return scipy.io.savemat(opened, {VARIABLE: _column_major(stream, dtype), RECORD_VARIABLE: record})
+            return scipy.io.savemat(opened, {VARIABLE: column_major(stream, dtype), RECORD_VARIABLE: record})
     with h5py.File(path, "w", userblock_size=512) as file:
         text = file.create_dataset(RECORD_VARIABLE, data=np.frombuffer(record.encode("utf-16-le"), "<u2")[:, None])
         text.attrs.update({"MATLAB_class": np.bytes_("char"), "MATLAB_int_decode": np.int32(2)})
         dataset = file.create_dataset(VARIABLE, stream.shape[::-1], dtype, chunks=(*stream.shape[:1:-1], 1, 1))
         dataset.attrs["MATLAB_class"] = np.bytes_(_CLASSES.get(dtype.name, dtype.name))
         for (u, v), view in stream.views:
-            dataset[..., v : v + 1, u : u + 1] = view.T[..., None, None]
+            dataset[..., v : v + 1, u : u + 1] = turned_view(view)[..., None, None]
     with path.open("r+b") as opened:
         opened.write(_HEADER_7_3)
 
@@ -95,52 +93,6 @@ def _developed(decoded: LightField, lookup: Lookup) -> LightField:
         return linear_to_srgb16(cv2.transform(balanced, matrix.astype(float)))
 
     return LightField(each_view(develop, decoded.data), 65535.0, metadata)
-
-
-def _row_major(stored: Any, shape: tuple[int, ...], wanted: tuple[slice, ...]) -> np.ndarray:
-    """The `wanted` views of an array or a dataset whose axes are reversed, with the channels of `shape`.
-
-    Turning all the axes at once misses the cache at every sample, so the views are first taken apart, then each turned.
-    """
-    if not wanted:
-        return np.ascontiguousarray(stored[()].T)
-    out = large_zeros(shape_of_part(shape, wanted), stored.dtype)
-    rows, columns = wanted
-    chunks, channels = getattr(stored, "chunks", None), tuple(map(slice, shape[4:]))
-    unturned = out.reshape(*out.shape[:2], *shape[:1:-1])
-    if chunks and chunks[-2:] == (1, 1):  # as lfsr writes it
-        for u, v in np.ndindex(out.shape[:2]):
-            row, column = slice(rows.start + u, rows.start + u + 1), slice(columns.start + v, columns.start + v + 1)
-            unturned[u, v] = stored[*channels, ..., column, row][..., 0, 0]
-    else:
-        step = chunks[-4] if chunks else 1  # so that no compressed chunk is unpacked twice
-        for first in range(0, shape[3], step):
-            band = stored[*channels, first : first + step][..., columns, rows]
-            for x, line in enumerate(np.moveaxis(band, -4, 0), first):
-                unturned[..., x, :] = np.moveaxis(line, (-1, -2), (0, 1))
-    for position in np.ndindex(out.shape[:2]):
-        _copy_turned(unturned[position].copy().T, out[position])
-    return out
-
-
-def _copy_turned(source: np.ndarray, target: np.ndarray) -> None:
-    """Between views (H, W[, C]) of which one is column-major."""
-    for plane, out in zip(*(np.moveaxis(np.atleast_3d(view), 2, 0) for view in (source, target)), strict=True):
-        for top in range(0, len(plane), _BAND):
-            for left in range(0, plane.shape[1], _BAND):
-                out[top : top + _BAND, left : left + _BAND] = plane[top : top + _BAND, left : left + _BAND]
-
-
-def _column_major(stream: ViewStream, dtype: np.dtype) -> np.ndarray:
-    """In the same two steps. SciPy's own copy would take ten times as long."""
-    turned = large_zeros((stream.shape[1], stream.shape[0], *stream.shape[:1:-1]), dtype)
-    for (u, v), view in stream.views:
-        _copy_turned(view, turned[v, u].T)
-    by_view, out = turned.reshape(math.prod(stream.shape[:2]), -1), large_zeros(stream.shape[::-1], dtype)
-    by_sample = out.reshape(by_view.shape[::-1])
-    for first in range(0, len(by_sample), _BAND**2 // 16):
-        by_sample[first : first + _BAND**2 // 16] = by_view[:, first : first + _BAND**2 // 16].T
-    return out.T
 
 
 def _from_version_5(path: Path, name: str, shapes: dict[str, tuple[int, ...]]) -> Any:

@@ -69,12 +69,32 @@ def estimate_disparity(views: np.ndarray, reference: Position, live: np.ndarray)
     center, *others = (cv2.bilateralFilter(view, 5, _NOISE, 1.2) for view in (views[reference], *views[used]))
     offsets = offsets[used].astype(np.float32)
     labels, subsets = _labels(views, reference, float(np.abs(offsets).max())), _subsets(offsets)
-    smooth, pool_costs = shifted(center, 0, 0, b_spline), GuidedFilter(center)
+    smooth = shifted(center, 0, 0, b_spline)
+    costs, sideways = _matching_costs(smooth, others, offsets, subsets, labels, GuidedFilter(center))
+    down, across = parallel_map(path_costs, (costs, sideways), (smooth, smooth.T))
+    for label in range(len(labels)):
+        down[:, label] += cv2.transpose(across[:, label]) + 4 * costs[:, label]
+    disparity = _best_label(down, labels)
+    return _with_sharp_edges(disparity, center, others, offsets, subsets)
 
+
+def _matching_costs(
+    smooth: np.ndarray,
+    others: list[np.ndarray],
+    offsets: np.ndarray,
+    subsets: np.ndarray,
+    labels: np.ndarray,
+    pool_costs: GuidedFilter,
+) -> tuple[np.ndarray, np.ndarray]:
+    """(H, labels, W), and the same as (W, labels, H). The other views are moved by the spline that made `smooth`."""
     margin = math.ceil(np.abs(labels).max() * np.abs(offsets).max()) + 2
     padded = [np.pad(view, margin, "edge") for view in others]
 
-    def cost(disparity: float) -> np.ndarray:
+    costs, sideways = (
+        np.empty((rows, len(labels), columns), np.float32) for rows, columns in (smooth.shape, smooth.T.shape)
+    )
+
+    def match(label: int, disparity: float) -> None:
         wholes, parts = np.divmod(-disparity * offsets, 1)
         corners, taps = (wholes.astype(int) + margin - 1).tolist(), b_spline(np.arange(-1, 3) - parts[..., None])
         bands = []
@@ -88,13 +108,11 @@ def estimate_disparity(views: np.ndarray, reference: Position, live: np.ndarray)
             )
             whole, half = _mismatch((view[:height, :width] for view in moved), band, subsets, _MISMATCH)
             bands.append(np.minimum(whole, _OCCLUSION_PRICE * half))
-        return pool_costs(np.vstack(bands))
+        costs[:, label] = pooled = pool_costs(np.vstack(bands))
+        sideways[:, label] = cv2.transpose(pooled)
 
-    costs = np.stack(parallel_map(cost, labels), 1)
-    down, across = parallel_map(path_costs, (costs, np.ascontiguousarray(costs.T)), (smooth, smooth.T))
-    down += across.T
-    disparity = _best_label(down + 4 * costs, labels)
-    return _with_sharp_edges(disparity, center, others, offsets, subsets)
+    parallel_map(match, range(len(labels)), labels)
+    return costs, sideways
 
 
 def _labels(views: np.ndarray, reference: Position, reach: float) -> np.ndarray:
