@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -23,7 +24,7 @@ from lfsr_cli.models.checkpoints import load_network, read_record, read_tensors
 from lfsr_cli.models.m2mt import M2MT, M2MTConfig
 from lfsr_cli.training.batches import Batches
 from lfsr_cli.training.capture import Chances, captured
-from lfsr_cli.training.corpus import load_corpus
+from lfsr_cli.training.corpus import Corpus, load_corpus
 from lfsr_cli.training.recipes import PRESETS, rate_factor
 
 SMALL = ["--blocks", "1", "--channels", "16", "--width", "16", "--patch", "8", "--batch", "2", "--precision", "fp32"]
@@ -89,6 +90,13 @@ def test_a_killed_run_resumes_to_the_same_weights(lfsr, data):
         *(read_tensors(Path(run, "last.safetensors")) for run in ("run", "calm")), atol=2e-5, rtol=0
     )
     assert "another seed" in only_error(lfsr(*arguments, "-o", "run", "--seed", 1, code=1))
+
+
+def test_samples_can_be_made_in_a_process_that_is_not_forked():
+    """As on Windows and macOS."""
+    batches = Batches(Corpus(), replace(PRESETS["m2mt"], batches=((4, 1),)), scale=2, seed=0)
+    (made,) = torch.utils.data.DataLoader(batches, None, sampler=[3], num_workers=1, multiprocessing_context="spawn")
+    torch.testing.assert_close(tuple(made), batches[3])
 
 
 def test_two_processes_train_in_step(lfsr):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from lfsr_cli.errors import LfsrError, UsageError, unforeseen
+from lfsr_cli.progress import unreported
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -39,13 +40,13 @@ class Reporter(logging.Handler):
     @contextmanager
     def progress(self) -> Iterator[Callable[[float], None]]:
         """A bar, in a terminal, and the function that sets it to a share between 0 and 1."""
+        if self.quiet or not self.console.is_terminal:
+            yield unreported
+            return
         from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
         columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-        hidden = self.quiet or not self.console.is_terminal
-        with Progress(
-            *columns, console=self.console, transient=True, speed_estimate_period=3600, disable=hidden
-        ) as bar:
+        with Progress(*columns, console=self.console, transient=True, speed_estimate_period=3600) as bar:
             task = bar.add_task("", total=1)
             yield lambda share: bar.update(task, completed=share)
 
