@@ -11,7 +11,7 @@ from lfsr_cli.lightfield import LightField
 
 _LOWEST, _HIGHEST = -0.25, 1.25  # reducing a picture overshoots 0..1, and the overshoot carries detail
 _WILD = 4.0
-_MOST_NEGATIVE = 0.05  # more negative samples than this mean another scale, such as -1..1
+_FAR_BELOW, _MOST_NEGATIVE = -0.5, 0.05  # more such samples than noise gives mean another scale, such as -1..1
 
 
 def usable_view(view: np.ndarray, white: float) -> np.ndarray:
@@ -53,7 +53,7 @@ def check_samples(light_field: LightField) -> list[str]:
     for position in np.ndindex(light_field.grid):
         unit = to_unit(data[position], light_field.white)
         unusable += unit.size - int(np.count_nonzero((unit >= _LOWEST) & (unit <= _HIGHEST)))
-        negative += int(np.count_nonzero((unit < _LOWEST) & (unit > -np.inf)))
+        negative += int(np.count_nonzero((unit < _FAR_BELOW) & (unit > -np.inf)))
     if negative > _MOST_NEGATIVE * data.size:
         raise InputError(f"{negative / data.size:.0%} of its samples are far below zero; scale them so that black is 0")
     if unusable == data.size:
