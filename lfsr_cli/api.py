@@ -30,7 +30,7 @@ def load(
     calibration: AnyPath | None = None,
 ) -> LightField:
     """Reads a light field or a single image. The keywords are the command line's options."""
-    if min(*(grid or ()), 1 if views is None else views, 1) < 1:
+    if any(count is not None and count < 1 for count in (views, *(grid or ()))):
         raise UsageError("grid and views take positive whole numbers")
     return table.read(
         Path(path),
