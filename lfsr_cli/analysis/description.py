@@ -14,21 +14,26 @@ from lfsr_cli.geometry.disparity import estimate_disparity
 from lfsr_cli.geometry.levelled import Levelled
 from lfsr_cli.geometry.orientation import fit_parallax
 from lfsr_cli.lightfield import LightField, center_of
+from lfsr_cli.lytro.frames import open_capture
 
 _SURVEY_SIDE = 160  # views are reduced to this for their parallax
 
 
 def describe(path: Path, reading: table.ReadOptions, decode: bool = False) -> dict[str, Any]:
     """From the central 3x3 views. A raw capture is described from its metadata alone unless `decode`."""
-    if table.kind_of(path) != "raw":
-        return {"path": str(path), **_of_views(table.read(path, replace(reading, views=3)))}
-    from lfsr_cli.lytro.decode import foresee
+    is_raw = table.kind_of(path) == "raw"
+    if is_raw and not decode:
+        from lfsr_cli.lytro.decode import foresee
 
-    with about(path, InputError):
-        expected, info = foresee(path, reading.calibration)
-    facts = _of_views(table.read(path, replace(reading, views=3)) if decode else expected)
-    facts["camera"] |= {"zoom_step": info.zoom_step, "focus_step": info.focus_step}
-    return {"path": str(path), **facts, "size_is_exact": decode}
+        with about(path, InputError):
+            light_field = foresee(path, reading.calibration)
+    else:
+        light_field = table.read(path, replace(reading, views=3))
+    facts = {"path": str(path), **_of_views(light_field), "size_is_exact": decode or not is_raw}
+    if is_raw:
+        info = open_capture(path).info
+        facts["camera"] |= {"zoom_step": info.zoom_step, "focus_step": info.focus_step}
+    return facts
 
 
 def _of_views(light_field: LightField) -> dict[str, Any]:
@@ -40,7 +45,6 @@ def _of_views(light_field: LightField) -> dict[str, Any]:
         "grid": list(light_field.metadata.stored_grid or light_field.grid),
         "height": height,
         "width": width,
-        "size_is_exact": True,
         "channels": channels,
         "dtype": light_field.data.dtype.name,
         "bit_depth": 8 * light_field.data.dtype.itemsize,

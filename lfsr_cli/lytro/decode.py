@@ -35,13 +35,13 @@ def decode(path: Path, views: int | None = None, calibration: Path | None = None
     return LightField(np.ascontiguousarray(data), 65535.0, _metadata(path, info, description))
 
 
-def foresee(path: Path, calibration: Path | None = None) -> tuple[LightField, FrameInfo]:
+def foresee(path: Path, calibration: Path | None = None) -> LightField:
     """One black view with the metadata that `decode` would give, and its size to within a few pixels."""
     capture = open_capture(path)
     info, choice = capture.info, choose_white(capture, path, calibration)
     size = ViewSampler(LensGrid.regular(info.pitch, info.rotation), (info.height, info.width)).size
     view = upright(np.zeros((1, 1, *size, 3), np.uint16), info.orientation, [(2, 3)])
-    return LightField(view, 65535.0, _metadata(path, info, choice.description)), info
+    return LightField(view, 65535.0, _metadata(path, info, choice.description))
 
 
 def _metadata(path: Path, info: FrameInfo, calibration: str) -> Metadata:

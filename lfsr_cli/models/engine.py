@@ -12,7 +12,7 @@ from lfsr_cli.errors import ModelError
 from lfsr_cli.models.checkpoints import Network
 from lfsr_cli.models.cuda.tuning import tune_for_cuda
 from lfsr_cli.models.external import ExternalNetwork
-from lfsr_cli.models.hardware import Hardware, exact_fp32
+from lfsr_cli.models.hardware import Hardware, exact_fp32, is_ampere_or_later
 from lfsr_cli.models.m2mt import M2MT
 from lfsr_cli.models.spbp import SPBP
 
@@ -48,11 +48,7 @@ class Engine:
 
             return tuned_for_cpu(self.network, hardware.precision)
         network = copy.deepcopy(self.network).to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        if isinstance(network, M2MT) and hardware.half_type and _has_matrix_units(hardware.device):
+        # Triton leaves out the matrix units of earlier cards.
+        if isinstance(network, M2MT) and hardware.half_type and is_ampere_or_later(hardware.device):
             tune_for_cuda(network, hardware.half_type)
         return network
-
-
-def _has_matrix_units(device: torch.device) -> bool:
-    """That Triton can use: it leaves out those of cards before Ampere."""
-    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)

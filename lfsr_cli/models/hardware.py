@@ -44,6 +44,10 @@ def each_device(name: str) -> list[str]:
     return [f"cuda:{index}" for index in range(torch.cuda.device_count())] if str(device) == "cuda" else [str(device)]
 
 
+def is_ampere_or_later(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+
+
 def exact_fp32() -> AbstractContextManager[None]:
     """cuDNN otherwise rounds fp32 convolutions to 10 bits."""
     return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
@@ -68,6 +72,6 @@ def _device(name: str) -> torch.device:
 
 def _fastest_precision(device: torch.device, training: bool) -> str:
     if device.type == "cuda":
-        return "bf16" if torch.cuda.get_device_capability(device) >= (8, 0) else "fp16"
+        return "bf16" if is_ampere_or_later(device) else "fp16"
     feature, precision = ("avx512bf16", "bf16") if training else ("avx2", "int16")
     return precision if device.type == "cpu" and has_cpu_feature(feature) else "fp32"

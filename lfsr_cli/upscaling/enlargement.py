@@ -81,10 +81,9 @@ class Enlargement:
     def _view_by_view(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
         positions = [wanted] if wanted else [(u, v) for u, v in np.ndindex(self.field.grid)]
         for index, position in enumerate(positions):
-            stored = self.light_field.data[tuple(self.field.origins[position])]
             enlarge = functools.partial(self._one_picture, self.field.gains[position])
             step = part_of(progress, index, len(positions))
-            yield position, enlarge_in_pieces(enlarge, stored, self.light_field.white, self.scale, step)
+            yield position, enlarge_in_pieces(enlarge, self._stored(position), self.light_field.white, self.scale, step)
 
     def _one_picture(self, gain: float, view: np.ndarray, progress: Progress) -> np.ndarray:
         colour = self._colour(view)
@@ -121,8 +120,11 @@ class Enlargement:
             return trust
         return trust * (1 - np.float32(noise / gain**2) / (blur(np.square(detail), 1.5 * self.scale) + 1e-12)).clip(0)
 
+    def _stored(self, position: Position) -> np.ndarray:
+        return self.light_field.data[tuple(self.field.origins[position])]
+
     def _view(self, position: Position) -> np.ndarray:
-        return usable_view(self.light_field.data[tuple(self.field.origins[position])], self.light_field.white)
+        return usable_view(self._stored(position), self.light_field.white)
 
     def _colour(self, view: np.ndarray) -> np.ndarray:
         colour = np.ascontiguousarray(colour_channels(view))
