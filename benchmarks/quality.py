@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from lfsr_cli import lightfield
-from lfsr_cli.formats import table
+from lfsr_cli.formats import reading as table
 from lfsr_cli.imaging.colour import from_unit, studio_luma, to_unit
 from lfsr_cli.imaging.crops import central_region
 from lfsr_cli.imaging.resize import matlab_resize

@@ -21,9 +21,9 @@ import torch
 
 import lfsr_cli
 from lfsr_cli.imaging.colour import studio_luma, to_unit
-from lfsr_cli.models.choice import Models
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
+from lfsr_cli.models.registry import Models
 from lfsr_cli.upscaling.tiled_network import ATTENTION_WINDOW, M2MT_OVERLAP, M2MT_TILE
 from lfsr_cli.upscaling.tiles import spans
 

@@ -13,7 +13,7 @@ import lfsr_cli
 from lfsr_cli.imaging.colour import from_unit, to_unit
 from lfsr_cli.imaging.resize import matlab_resize
 from lfsr_cli.lightfield import each_view
-from lfsr_cli.training.scenes import Layer, disc, render
+from lfsr_cli.synthetic.scenes import Layer, disc, render
 
 SIZE = (256, 384)
 

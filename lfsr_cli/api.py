@@ -10,12 +10,13 @@ import numpy as np
 
 from lfsr_cli.batch.task import Upscaling
 from lfsr_cli.errors import InputError, UsageError
-from lfsr_cli.formats import atomic, table
-from lfsr_cli.formats.forms import Form, ImageFormat, Layout, named
+from lfsr_cli.files import atomic
+from lfsr_cli.formats import reading as table
 from lfsr_cli.formats.targets import Target
+from lfsr_cli.forms import Form, ImageFormat, Layout, named
 from lfsr_cli.lightfield import LightField, Position
 from lfsr_cli.progress import unreported
-from lfsr_cli.render.writing import write_form
+from lfsr_cli.rendering.writing import write_form
 
 AnyPath = str | os.PathLike[str]
 Input = LightField | np.ndarray | AnyPath
@@ -90,8 +91,8 @@ def evaluate(
     precision: str = "auto",
 ) -> dict[str, Any]:
     """Scores as `lfsr evaluate` does, and returns what its `--json` prints. A scene that fails raises."""
-    from lfsr_cli.analysis import evaluation
-    from lfsr_cli.analysis.scenes import Degradation
+    from lfsr_cli.evaluation import scoring as evaluation
+    from lfsr_cli.evaluation.scenes import Degradation
 
     truths = [truth] if isinstance(truth, LightField | np.ndarray | str | os.PathLike) else truth
     settings = evaluation.Settings(

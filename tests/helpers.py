@@ -7,7 +7,7 @@ from skimage import data
 
 from lfsr_cli.imaging.colour import grey
 from lfsr_cli.imaging.resize import matlab_resize
-from lfsr_cli.training.scenes import Layer, disc, render
+from lfsr_cli.synthetic.scenes import Layer, disc, render
 
 ROOT = Path(__file__).parents[1]
 

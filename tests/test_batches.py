@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from camera import F01
 from helpers import as_bytes, only_error, scene, write_picture, write_views
 
-from lfsr_cli.batch import commands, task
-from lfsr_cli.formats import table
-from lfsr_cli.models import choice
+from lfsr_cli.batch import task
+from lfsr_cli.batch import tasks as commands
+from lfsr_cli.formats import reading as table
+from lfsr_cli.models import registry as choice
+from lfsr_cli.synthetic.camera import F01
 
 VIEWS = as_bytes(scene((3, 3), (24, 32)))
 CONVERT = [sys.executable, "-m", "lfsr_cli", "convert", "card", "-r", "--to", "views", "--json"]

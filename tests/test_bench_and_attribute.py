@@ -8,8 +8,8 @@ from helpers import only_error, scene
 from PIL import Image
 
 from lfsr_cli import LightField
-from lfsr_cli.analysis.attribution import Attribution, Window, attribute
-from lfsr_cli.analysis.cost import _peak_bytes, multiply_adds
+from lfsr_cli.diagnostics.attribution import Attribution, Window, attribute
+from lfsr_cli.diagnostics.cost import _peak_bytes, multiply_adds
 from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import load_network
 from lfsr_cli.models.m2mt import M2MT, M2MTConfig

@@ -11,7 +11,7 @@ import lfsr_cli
 from lfsr_cli import LightField
 from lfsr_cli.geometry.viewpoints import Viewpoints
 from lfsr_cli.imaging.colour import grey
-from lfsr_cli.training.scenes import Layer, disc, render
+from lfsr_cli.synthetic.scenes import Layer, disc, render
 
 SIZE = (72, 96)
 NEAR = disc(SIZE, (36, 33.6), 21.6) > 0.5

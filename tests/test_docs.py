@@ -6,12 +6,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from camera import F01
 from helpers import ROOT, as_bytes, photograph, scene, write_picture
 
 import lfsr_cli
 from lfsr_cli.models.checkpoints import save_checkpoint
 from lfsr_cli.models.m2mt import M2MT, M2MTConfig
+from lfsr_cli.synthetic.camera import F01
 
 PAGES = [ROOT / "README.md", ROOT / "weights/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # In a block of code, or quoted in the text with its arguments. A synopsis has brackets.

@@ -12,8 +12,8 @@ from helpers import as_bytes, only_error, reduced, scene, write_picture, write_v
 from skimage.metrics import structural_similarity
 
 import lfsr_cli
-from lfsr_cli.analysis.published_loop import run_published_loop
-from lfsr_cli.analysis.scenes import Degradation, make_scene
+from lfsr_cli.evaluation.published_loop import run_published_loop
+from lfsr_cli.evaluation.scenes import Degradation, make_scene
 from lfsr_cli.imaging.colour import grey, studio_luma
 from lfsr_cli.imaging.scores import ssim
 from lfsr_cli.models.catalogue import shipped_path

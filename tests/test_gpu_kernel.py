@@ -11,7 +11,7 @@ import torch
 
 from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import load_network
-from lfsr_cli.models.cuda.tuning import tune_for_cuda
+from lfsr_cli.models.kernels.cuda.substitution import tune_for_cuda
 from lfsr_cli.models.m2mt import ViewTransformer
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -20,7 +20,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 @pytest.fixture
 def kernels():
     pytest.importorskip("triton")
-    from lfsr_cli.models.cuda import view_transformer
+    from lfsr_cli.models.kernels.cuda import view_transformer
 
     return view_transformer
 
@@ -70,7 +70,7 @@ def test_the_kernel_compiles_for_real_cards(kernels, tmp_path):
     program = """
 import triton
 from triton.backends.compiler import GPUTarget
-from lfsr_cli.models.cuda.view_transformer import OPTIONS, sizes, transform
+from lfsr_cli.models.kernels.cuda.view_transformer import OPTIONS, sizes, transform
 types = dict(x="*bf16", out="*bf16", weights="*bf16", biases="*fp32", pixels="i32", epsilon="fp32")
 source = triton.compiler.ASTSource(transform, types | dict.fromkeys(sizes(25, 48), "constexpr"), sizes(25, 48))
 for card in (80, 90):

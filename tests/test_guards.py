@@ -8,11 +8,11 @@ from helpers import as_bytes, psnr, reduced, scene
 import lfsr_cli
 from lfsr_cli import LightField
 from lfsr_cli.geometry.orientation import find_orientation
-from lfsr_cli.imaging import defects
 from lfsr_cli.imaging.colour import grey
 from lfsr_cli.imaging.sharpening import blur, undo_unsharp, unsharp
 from lfsr_cli.lightfield import each_view
-from lfsr_cli.training.scenes import Layer, noise_texture, render
+from lfsr_cli.synthetic.scenes import Layer, noise_texture, render
+from lfsr_cli.upscaling.auto import defects
 from lfsr_cli.upscaling.upscaler import Upscaler
 
 

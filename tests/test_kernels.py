@@ -13,16 +13,16 @@ from lfsr_cli.errors import ModelError, UsageError
 from lfsr_cli.models import hardware
 from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import load_network
-from lfsr_cli.models.cpu import has_cpu_feature
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
-from lfsr_cli.models.kernels.buffers import recycled
-from lfsr_cli.models.kernels.compiling import kernel
-from lfsr_cli.models.kernels.pairs import add_pair_products
-from lfsr_cli.models.kernels.taps import TapLayer
-from lfsr_cli.models.kernels.tuning import tuned_for_cpu
-from lfsr_cli.models.kernels.vectors import load, store
+from lfsr_cli.models.kernels.cpu.buffers import recycled
+from lfsr_cli.models.kernels.cpu.compiling import kernel
+from lfsr_cli.models.kernels.cpu.direct_convolution import TapLayer
+from lfsr_cli.models.kernels.cpu.int16_pairs import add_pair_products
+from lfsr_cli.models.kernels.cpu.substitution import tuned_for_cpu
+from lfsr_cli.models.kernels.cpu.vectors import load, store
 from lfsr_cli.models.m2mt import M2MT, M2MTConfig
+from lfsr_cli.models.processor import has_cpu_feature
 from lfsr_cli.models.spbp import SPBP, SPBPConfig
 
 
@@ -141,10 +141,10 @@ def test_kernels_of_the_other_vector_width_agree_too(tmp_path):
     """LLVM splits or joins vectors as the CPU needs, so either width runs anywhere. Also a first run's notice."""
     program = """
 import logging, torch
-from lfsr_cli.models import cpu
+from lfsr_cli.models import processor as cpu
 native = cpu.has_cpu_feature("avx512f")
 cpu.has_cpu_feature = lambda name: not native
-from lfsr_cli.models.kernels.tuning import tuned_for_cpu
+from lfsr_cli.models.kernels.cpu.substitution import tuned_for_cpu
 from lfsr_cli.models.m2mt import M2MT, M2MTConfig
 logging.basicConfig(level=logging.INFO)
 torch.manual_seed(0)

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 import pytest
 import scipy.io
-from camera import F01, ILLUM, as_json, volume, write_tar
 from helpers import only_error, photograph, psnr
 from PIL import Image, ImageOps
 
@@ -16,11 +15,12 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.geometry.disparity import estimate_disparity
 from lfsr_cli.geometry.orientation import Orientation, find_orientation
 from lfsr_cli.imaging.colour import grey
-from lfsr_cli.imaging.defects import zipper_strength
 from lfsr_cli.imaging.sharpening import blur
 from lfsr_cli.lytro import optics
 from lfsr_cli.lytro.grid import measure_grid
 from lfsr_cli.lytro.harmonics import LensPattern
+from lfsr_cli.synthetic.camera import F01, ILLUM, as_json, volume, write_tar
+from lfsr_cli.upscaling.auto.defects import zipper_strength
 
 CAMERAS = pytest.mark.parametrize("camera", [F01, ILLUM], ids=["F01", "Illum"])
 SRGB = 0.15 + 0.7 * blur(photograph("chelsea"), 1.0)

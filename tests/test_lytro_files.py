@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from camera import F01, ILLUM, as_json, container, section
 from helpers import only_error
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,6 +14,7 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.lytro.container import Container, find, parse_json
 from lfsr_cli.lytro.frames import open_capture, sidecar_info, unpack
 from lfsr_cli.lytro.metadata import FrameInfo
+from lfsr_cli.synthetic.camera import F01, ILLUM, as_json, container, section
 
 TINY = ILLUM.but(width=128, height=96)
 CAPTURE = TINY.capture(TINY.expose())

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from camera import F01
 from helpers import as_bytes, only_error, photograph, scene, write_picture, write_views
 
 import lfsr_cli
+from lfsr_cli.synthetic.camera import F01
 
 VIEWS = as_bytes(scene(size=(16, 20)))
 COMMANDS = {
@@ -118,7 +118,7 @@ def test_wrong_options_in_python_raise_lfsrs_own_error(lfsr, options):
 
 
 def test_a_fault_of_ours_is_one_line_unless_verbose(lfsr, monkeypatch):
-    monkeypatch.setattr("lfsr_cli.analysis.description.describe", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("lfsr_cli.diagnostics.description.describe", lambda *arguments: 1 / 0)
     assert "unexpected ZeroDivisionError" in only_error(lfsr("info", "a.npy", code=1))
     assert "Traceback" in lfsr("info", "a.npy", "-v", code=1).stderr
 

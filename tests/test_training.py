@@ -13,9 +13,8 @@ import torch
 from helpers import as_bytes, only_error, photograph, psnr, scene, write_picture
 
 import lfsr_cli
-from lfsr_cli.formats.table import ReadOptions
+from lfsr_cli.formats.reading import ReadOptions
 from lfsr_cli.geometry.orientation import Orientation, find_orientation
-from lfsr_cli.imaging import defects
 from lfsr_cli.imaging.colour import grey, studio_luma
 from lfsr_cli.imaging.resize import matlab_resize
 from lfsr_cli.models.ablations import ABLATIONS
@@ -23,9 +22,10 @@ from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import load_network, read_record, read_tensors
 from lfsr_cli.models.m2mt import M2MT, M2MTConfig
 from lfsr_cli.training.batches import Batches
-from lfsr_cli.training.capture import Chances, captured
 from lfsr_cli.training.corpus import Corpus, load_corpus
+from lfsr_cli.training.degradation import Chances, captured
 from lfsr_cli.training.recipes import PRESETS, rate_factor
+from lfsr_cli.upscaling.auto import defects
 
 SMALL = ["--blocks", "1", "--channels", "16", "--width", "16", "--patch", "8", "--batch", "2", "--precision", "fp32"]
 

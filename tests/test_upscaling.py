@@ -9,7 +9,7 @@ from lfsr_cli.imaging.resize import bicubic, matlab_resize
 from lfsr_cli.lightfield import each_view
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.progress import unreported
-from lfsr_cli.training.scenes import Layer, disc, render
+from lfsr_cli.synthetic.scenes import Layer, disc, render
 from lfsr_cli.upscaling import windows
 from lfsr_cli.upscaling.ensemble import self_ensemble
 from lfsr_cli.upscaling.tiles import blend_tiles

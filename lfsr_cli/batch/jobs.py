@@ -8,9 +8,9 @@ from pathlib import Path
 from lfsr_cli.batch.ledger import Entry, recorded_outputs
 from lfsr_cli.batch.task import Task
 from lfsr_cli.errors import UsageError
-from lfsr_cli.formats.finding import find_sources
-from lfsr_cli.formats.forms import Form
+from lfsr_cli.formats.search import find_sources
 from lfsr_cli.formats.targets import Target, names_a_file
+from lfsr_cli.forms import Form
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import Any
 import filelock
 
 from lfsr_cli.errors import OutputError
-from lfsr_cli.formats import atomic
+from lfsr_cli.files import atomic
 
 FOLDER_NAME = ".lfsr"
 VERSION = 1

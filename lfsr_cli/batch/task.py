@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from lfsr_cli.formats import table
+from lfsr_cli.formats import reading as table
 from lfsr_cli.formats.targets import Target
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.models.catalogue import MODEL_NAMES

@@ -12,7 +12,8 @@ from lfsr_cli.batch.jobs import Job
 from lfsr_cli.batch.ledger import State, fingerprint
 from lfsr_cli.batch.task import Facts, Task
 from lfsr_cli.errors import InputError, LfsrError, ModelError, OutputError, about, unforeseen
-from lfsr_cli.formats import atomic, table
+from lfsr_cli.files import atomic
+from lfsr_cli.formats import reading as table
 from lfsr_cli.progress import Progress, unreported
 
 log = logging.getLogger(__name__)

@@ -47,13 +47,14 @@ def attribute(
       lfsr attribute scene.mat --reduce -s 4 --at 200,150 -o map.png
     """
     with reporting(quiet, verbose) as reporter:
-        from lfsr_cli.analysis import attribution
-        from lfsr_cli.analysis.scenes import Degradation, load_scene
-        from lfsr_cli.formats import atomic, table
+        from lfsr_cli.diagnostics import attribution
+        from lfsr_cli.documents import figures
+        from lfsr_cli.evaluation.scenes import Degradation, load_scene
+        from lfsr_cli.files import atomic
+        from lfsr_cli.formats import reading as table
         from lfsr_cli.lightfield import LightField
-        from lfsr_cli.models.choice import Models
         from lfsr_cli.models.hardware import Hardware
-        from lfsr_cli.render import figures
+        from lfsr_cli.models.registry import Models
 
         if model in (AUTO, BICUBIC):
             raise UsageError("attribution needs a network, which auto and bicubic are not")

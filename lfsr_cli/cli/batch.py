@@ -22,7 +22,7 @@ from lfsr_cli.errors import OutputError, UsageError, about
 if TYPE_CHECKING:
     from lfsr_cli.batch.task import Task
     from lfsr_cli.batch.worker import Outcome
-    from lfsr_cli.formats.table import ReadOptions
+    from lfsr_cli.formats.reading import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _tell(outcome: "Outcome", as_json: bool) -> None:
     elif not as_json:
         print(f"{outcome.job.source} -> {outputs}")
     if "mse_x100" in outcome.facts and not as_json:
-        from lfsr_cli.analysis.depth_scores import as_text
+        from lfsr_cli.evaluation.depth_scores import as_text
 
         print(as_text(outcome.facts))
 

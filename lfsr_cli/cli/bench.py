@@ -65,13 +65,13 @@ def bench(
 
         import torch
 
-        from lfsr_cli.analysis import evaluation
-        from lfsr_cli.analysis.cost import measure_cost
-        from lfsr_cli.formats import atomic
-        from lfsr_cli.models.choice import Models
+        from lfsr_cli.diagnostics.cost import measure_cost
+        from lfsr_cli.documents import figures
+        from lfsr_cli.evaluation import scoring as evaluation
+        from lfsr_cli.files import atomic
         from lfsr_cli.models.hardware import Hardware
         from lfsr_cli.models.m2mt import M2MT, PUBLISHED
-        from lfsr_cli.render import figures
+        from lfsr_cli.models.registry import Models
 
         trained, view_size = models or ([] if blocks or widths else [CLEAN]), options.pair(size, "--size")
         if BICUBIC in trained or (AUTO in trained and truths):

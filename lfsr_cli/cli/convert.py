@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from lfsr_cli.cli import options
 from lfsr_cli.cli.batch import Batch, batch_command
-from lfsr_cli.formats.forms import Form
+from lfsr_cli.forms import Form
 
 if TYPE_CHECKING:
     from lfsr_cli.batch.task import Task
@@ -24,7 +24,7 @@ def convert(
       lfsr convert IMG_0001.LFR -o capture.npy
       lfsr convert scene.mat --to views -o out/
     """
-    from lfsr_cli.batch.commands import Write
+    from lfsr_cli.batch.tasks import Write
 
     reading = batch.reading(raw_views=1 if to == Form.CENTER else None)
     return Write(reading=reading, form=to, image_format=options.image_format(image_format), strip=strip)

@@ -26,7 +26,7 @@ def depth(
     Example:
       lfsr depth cotton/ --truth cotton/gt_disp_lowres.pfm -o cotton.pfm
     """
-    from lfsr_cli.batch.commands import Depth
+    from lfsr_cli.batch.tasks import Depth
 
     if truth and (len(batch.inputs) > 1 or batch.recursive):
         raise UsageError("--truth scores one input")

@@ -58,9 +58,9 @@ def evaluate(
       lfsr evaluate scene.mat -s 4 --pred their_output/
     """
     with reporting(quiet, verbose) as reporter:
-        from lfsr_cli.analysis import evaluation
-        from lfsr_cli.analysis.scenes import Degradation
-        from lfsr_cli.render.reports import report_paths, write_reports
+        from lfsr_cli.evaluation import scoring as evaluation
+        from lfsr_cli.evaluation.reports.writing import report_paths, write_reports
+        from lfsr_cli.evaluation.scenes import Degradation
 
         settings = evaluation.Settings(
             models=models or (),
@@ -93,7 +93,7 @@ def evaluate(
 def _print(report: dict[str, Any]) -> None:
     import numpy as np
 
-    from lfsr_cli.render.tables import provenance, score_table
+    from lfsr_cli.evaluation.reports.tables import provenance, score_table
 
     table = score_table(report)
     print_table(table.header, table.rows, table.text_columns)

@@ -27,10 +27,10 @@ def export(
       lfsr export run/best.safetensors -o mine.pth
     """
     with reporting(quiet, verbose):
-        from lfsr_cli.formats import atomic
+        from lfsr_cli.files import atomic
         from lfsr_cli.models.checkpoints import read_record, save_checkpoint
-        from lfsr_cli.models.choice import Models
         from lfsr_cli.models.external import ExternalNetwork
+        from lfsr_cli.models.registry import Models
 
         if (
             model in (AUTO, BICUBIC)

@@ -45,8 +45,8 @@ def info(
       lfsr info DCIM/ -r --json
     """
     with reporting(quiet, verbose):
-        from lfsr_cli.analysis.description import describe
-        from lfsr_cli.formats.finding import find_sources
+        from lfsr_cli.diagnostics.description import describe
+        from lfsr_cli.formats.search import find_sources
 
         reading = options.reading(layout, grid, None, calibration)
         results, errors = [], []

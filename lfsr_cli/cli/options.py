@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from lfsr_cli.errors import UsageError
-from lfsr_cli.formats.forms import Form, ImageFormat, Layout, named
+from lfsr_cli.forms import Form, ImageFormat, Layout, named
 
 if TYPE_CHECKING:
-    from lfsr_cli.formats.table import ReadOptions
+    from lfsr_cli.formats.reading import ReadOptions
 
 Inputs = Annotated[
     list[Path],
@@ -62,7 +62,7 @@ Verbose = Annotated[bool, Option("--verbose", "-v", help="Print details, and tra
 def reading(
     layout: Layout | None, grid: str | None, views: str | None, calibration: Path | None, raw_views: int | None = None
 ) -> "ReadOptions":
-    from lfsr_cli.formats.table import ReadOptions
+    from lfsr_cli.formats.reading import ReadOptions
 
     if calibration is not None and not calibration.exists():
         raise UsageError(f"{calibration}: no such file or folder for --calibration")

@@ -37,7 +37,7 @@ def refocus(
       lfsr refocus IMG_0001.LFR --at 300,200 -o portrait.jpg
       lfsr refocus scene/ --stack 8 -o out/
     """
-    from lfsr_cli.batch.commands import Refocus
+    from lfsr_cli.batch.tasks import Refocus
 
     if sum((at is not None, disparity is not None, stack is not None, all_in_focus)) > 1:
         raise UsageError("give only one of --at, --disparity, --stack and --all-in-focus")

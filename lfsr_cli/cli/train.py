@@ -71,7 +71,7 @@ def train(
         from lfsr_cli.training.batches import Batches
         from lfsr_cli.training.corpus import load_corpus
         from lfsr_cli.training.run_folder import RunFolder
-        from lfsr_cli.training.start import Size, starting_network
+        from lfsr_cli.training.starting_network import Size, starting_network
 
         if preset not in PRESETS:
             raise UsageError(f"unknown preset {preset!r}; use {', '.join(PRESETS)}")

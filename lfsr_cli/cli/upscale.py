@@ -37,8 +37,8 @@ def upscale(
       lfsr upscale scene/ -o out/
       lfsr upscale photo.jpg -o large.jpg
     """
-    from lfsr_cli.batch.commands import Write
     from lfsr_cli.batch.task import Upscaling
+    from lfsr_cli.batch.tasks import Write
 
     tile_side = options.count_or("auto", tile, "--tile")
     upscaling = Upscaling(model, scale, tta, precision, tile_side, tuple(model_files or ()), chroma)

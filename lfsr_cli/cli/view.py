@@ -30,8 +30,8 @@ def view(
     Example:
       lfsr view IMG_0001.LFR -o capture.html
     """
-    from lfsr_cli.batch.commands import View
     from lfsr_cli.batch.task import Upscaling
+    from lfsr_cli.batch.tasks import View
 
     return View(
         reading=batch.reading(views=5), upscaling=None if as_is else Upscaling(model, scale, precision=precision)

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 
 from lfsr_cli.errors import InputError
-from lfsr_cli.formats import layouts
+from lfsr_cli.formats import packing as layouts
 from lfsr_cli.formats.arrays import (
     RECORD_VARIABLE,
     VARIABLE,
@@ -18,7 +18,7 @@ from lfsr_cli.formats.arrays import (
     shape_of_part,
     wanted_views,
 )
-from lfsr_cli.formats.record import Record
+from lfsr_cli.formats.sidecar import Record
 from lfsr_cli.lightfield import LightField, Position, ViewStream, five_axes
 from lfsr_cli.memory import large_zeros
 

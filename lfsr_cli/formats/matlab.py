@@ -23,7 +23,7 @@ from lfsr_cli.formats.arrays import (
 )
 from lfsr_cli.formats.column_major import column_major, row_major, turned_view
 from lfsr_cli.formats.hdf5 import dataset_shapes
-from lfsr_cli.formats.record import Record
+from lfsr_cli.formats.sidecar import Record
 from lfsr_cli.imaging.colour import linear_to_srgb16, to_unit
 from lfsr_cli.lightfield import LightField, Position, ViewStream, each_view
 

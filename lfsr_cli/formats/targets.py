@@ -6,7 +6,7 @@ from typing import Self
 
 from lfsr_cli.errors import UsageError
 from lfsr_cli.formats import images
-from lfsr_cli.formats.forms import ARRAY_FORMS, Form
+from lfsr_cli.forms import ARRAY_FORMS, Form
 from lfsr_cli.lightfield import LightField
 
 _STILL_FORMS = [Form.CENTER, Form.MOSAIC, Form.LENSLET, Form.QUILT]

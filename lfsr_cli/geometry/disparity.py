@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from lfsr_cli.geometry.aggregation import GuidedFilter, path_costs
-from lfsr_cli.geometry.levelled import Levelled
+from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.geometry.shear import whole_disparities
 from lfsr_cli.geometry.shifting import b_spline, shifted, warped
 from lfsr_cli.lightfield import Position, each_view, grid_positions
@@ -23,7 +23,7 @@ _BAND_PIXELS = 50_000  # whose errors in all the views stay in cache
 _EDGE_REACH, _EDGE_JUMP, _LIKENESS = 3, 0.3, 0.3
 
 
-def scene_disparity(field: Levelled, reference: Position, most_pixels: int) -> np.ndarray:
+def scene_disparity(field: NormalisedViews, reference: Position, most_pixels: int) -> np.ndarray:
     """From the 9x9 views around `reference`, reduced to `most_pixels` each if they have more."""
     near = tuple(slice(max(0, index - 4), index + 5) for index in reference)
     views, live, (height, width) = field.views[near], ~field.dead[near], field.views.shape[2:]

@@ -8,13 +8,13 @@ from lfsr_cli.lightfield import Position, grid_positions
 
 _DIM = 0.5  # highlights below this are raised to it
 _UNEQUAL = 0.02  # a smaller spread of brightness does the networks no harm
-_DEAD = 0.15  # of the bright views' level
+DEAD_LEVEL = 0.15  # of the bright views' level
 _SAMPLES = 128  # along a side
 
 
 def dead_views(means: np.ndarray) -> np.ndarray:
     """True for the views that hold next to nothing, like the corners of a Lytro grid."""
-    return means.clip(0) < _DEAD * np.quantile(means, 0.9, method="higher")
+    return means.clip(0) < DEAD_LEVEL * np.quantile(means, 0.9, method="higher")
 
 
 def stand_ins(dead: np.ndarray) -> np.ndarray:

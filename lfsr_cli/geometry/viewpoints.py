@@ -7,7 +7,7 @@ import numpy as np
 
 from lfsr_cli.errors import InputError
 from lfsr_cli.geometry.disparity import scene_disparity
-from lfsr_cli.geometry.levelled import Levelled
+from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.geometry.shifting import cut, shifted, warped
 from lfsr_cli.imaging.colour import colour_channels
 from lfsr_cli.imaging.samples import check_samples, usable_view
@@ -25,7 +25,7 @@ class Viewpoints:
     def __init__(self, light_field: LightField, depth_pixels: int = _DEPTH_PIXELS) -> None:
         light_field.require_views()
         check_samples(light_field)
-        self.light_field, self._field = light_field, Levelled.of(light_field)
+        self.light_field, self._field = light_field, NormalisedViews.of(light_field)
         u, v = self._field.shown(np.array(self._field.position_of(light_field.center))).tolist()
         self._center = u, v
         self.disparity = scene_disparity(self._field, self._center, depth_pixels)

@@ -10,9 +10,9 @@ from torch import Tensor
 
 from lfsr_cli.errors import ModelError
 from lfsr_cli.models.checkpoints import Network
-from lfsr_cli.models.cuda.tuning import tune_for_cuda
 from lfsr_cli.models.external import ExternalNetwork
 from lfsr_cli.models.hardware import Hardware, exact_fp32, is_ampere_or_later
+from lfsr_cli.models.kernels.cuda.substitution import tune_for_cuda
 from lfsr_cli.models.m2mt import M2MT
 from lfsr_cli.models.spbp import SPBP
 
@@ -44,7 +44,7 @@ class Engine:
         if isinstance(self.network, ExternalNetwork):  # it may have layers that channels-last does not suit
             return copy.deepcopy(self.network).to(hardware.device)
         if hardware.device.type == "cpu":
-            from lfsr_cli.models.kernels.tuning import tuned_for_cpu  # Numba takes a while to import
+            from lfsr_cli.models.kernels.cpu.substitution import tuned_for_cpu  # Numba takes a while to import
 
             return tuned_for_cpu(self.network, hardware.precision)
         network = copy.deepcopy(self.network).to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -7,7 +7,7 @@ from typing import Self
 import torch
 
 from lfsr_cli.errors import UsageError
-from lfsr_cli.models.cpu import has_cpu_feature
+from lfsr_cli.models.processor import has_cpu_feature
 
 PRECISIONS = ("fp32", "int16", "bf16", "fp16")
 _HALF_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}

@@ -9,9 +9,9 @@ from torch import Tensor
 from lfsr_cli.errors import UsageError
 from lfsr_cli.imaging.colour import to_studio_range
 from lfsr_cli.imaging.resize import matlab_resize
-from lfsr_cli.training import truths
-from lfsr_cli.training.capture import MARGIN, Chances, Pair, captured
+from lfsr_cli.training import samples
 from lfsr_cli.training.corpus import Corpus
+from lfsr_cli.training.degradation import MARGIN, Chances, Pair, captured
 from lfsr_cli.training.recipes import Recipe
 
 
@@ -44,14 +44,14 @@ class Batches(torch.utils.data.Dataset):
         recipe, side = self.recipe, (patch + 2 * MARGIN) * self.scale
         as_capture = recipe.degradation == "capture"
         if not self.corpus.scenes or random.random() < recipe.generated:
-            truth = truths.layered_scene(self.corpus, side, 2.5 * self.scale if as_capture else 5.0, random)
+            truth = samples.layered_scene(self.corpus, side, 2.5 * self.scale if as_capture else 5.0, random)
             if not as_capture:  # real truth carries noise that differs from view to view
                 truth += 0.015 * random.random() ** 3 * random.standard_normal(truth.shape, np.float32)
         else:
-            truth = truths.real_crop(
+            truth = samples.real_crop(
                 self.corpus, side, self.scale if as_capture else 2, recipe.extra_augmentation, random
             )
-        truth = truths.turned(truths.varied_in_tone(truth, random) if recipe.extra_augmentation else truth, random)
+        truth = samples.turned(samples.varied_in_tone(truth, random) if recipe.extra_augmentation else truth, random)
         pair = (
             captured(np.ascontiguousarray(truth), self.scale, Chances(), random) if as_capture else self._reduced(truth)
         )
@@ -59,8 +59,8 @@ class Batches(torch.utils.data.Dataset):
 
     def _image(self, patch: int, random: np.random.Generator) -> Pair:
         varied = self.recipe.extra_augmentation
-        picture = truths.photograph_crop(self.corpus, (patch + 2 * MARGIN) * self.scale, varied, random)
-        planes = truths.turned(picture[None, None], random)[0, 0].transpose(2, 0, 1)
+        picture = samples.photograph_crop(self.corpus, (patch + 2 * MARGIN) * self.scale, varied, random)
+        planes = samples.turned(picture[None, None], random)[0, 0].transpose(2, 0, 1)
         pair = self._reduced(planes[random.permutation(3)] if varied and random.random() < 0.3 else planes)
         return Pair(np.round(255 * pair.small.clip(0, 1)) / 255, pair.truth, pair.weights)
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from lfsr_cli.errors import InputError, about
-from lfsr_cli.formats import table
-from lfsr_cli.formats.finding import find_sources
+from lfsr_cli.formats import reading as table
 from lfsr_cli.formats.hdf5 import read_true_luma
-from lfsr_cli.geometry.levelled import Levelled
+from lfsr_cli.formats.search import find_sources
+from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.imaging.colour import colour_channels, from_unit, to_full_range
 from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.lightfield import central_views
@@ -68,7 +68,7 @@ def load_corpus(paths: Sequence[Path], reading: table.ReadOptions) -> Corpus:
                 f"{source.path}: has {light_field.grid[0]}x{light_field.grid[1]} views, and training takes 5x5"
             )
         else:
-            levelled = Levelled.of(light_field.central(VIEWS))
+            levelled = NormalisedViews.of(light_field.central(VIEWS))
             views = levelled.views / levelled.gains[..., None, None]
             detail = min(5.0, 255 * float(np.abs(np.diff(views[2, 2], axis=0, prepend=views[2, 2, :1])).mean()))
             corpus.scenes.append(

@@ -8,13 +8,13 @@ from typing import Any
 
 import torch
 
+from lfsr_cli.documents.figures import draw_training
 from lfsr_cli.errors import ModelError, OutputError
-from lfsr_cli.formats import atomic
+from lfsr_cli.files import atomic
 from lfsr_cli.models.checkpoints import save_checkpoint
 from lfsr_cli.models.m2mt import M2MTConfig
 from lfsr_cli.models.published_layout import State
 from lfsr_cli.models.spbp import SPBPConfig
-from lfsr_cli.render.figures import draw_training
 
 VERSION = 1
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lfsr_cli.geometry.levelled import Levelled
+from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.imaging.colour import colour_channels, from_unit, grey
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.imaging.samples import usable_view
@@ -16,15 +16,15 @@ from lfsr_cli.lightfield import LightField, Position, each_view, grid_positions
 from lfsr_cli.models.catalogue import PHOTO
 from lfsr_cli.progress import Progress, part_of, unreported
 from lfsr_cli.upscaling import chroma, windows
+from lfsr_cli.upscaling.auto.treatment import Treatment
 from lfsr_cli.upscaling.tiled_network import TiledNetwork
 from lfsr_cli.upscaling.tiles import enlarge_in_pieces
-from lfsr_cli.upscaling.treatment import Treatment
 
 
 @dataclass(frozen=True)
 class Enlargement:
     light_field: LightField
-    field: Levelled
+    field: NormalisedViews
     treatment: Treatment
     network: TiledNetwork
     alpha_network: Callable[[], TiledNetwork]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from lfsr_cli.errors import ModelError
-from lfsr_cli.geometry.levelled import Levelled
+from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.geometry.shear import best_shear, sheared
 from lfsr_cli.imaging.colour import LUMA_RANGE, to_studio_range
 from lfsr_cli.models.engine import Engine
@@ -39,7 +39,9 @@ class TiledNetwork:
         self._smallest_input = ATTENTION_WINDOW if outside else _SMALLEST_INPUT
         self._busy = threading.Lock()  # a second light field waits, and its tiles take no memory meanwhile
 
-    def view_details(self, field: Levelled, plane: np.ndarray, window: ViewWindow, progress: Progress) -> np.ndarray:
+    def view_details(
+        self, field: NormalisedViews, plane: np.ndarray, window: ViewWindow, progress: Progress
+    ) -> np.ndarray:
         """What the network adds to bicubic for each of the window's outputs. `plane` is shaped like its views."""
 
         def enlarge(rows: slice, columns: slice) -> list[np.ndarray]:

@@ -11,20 +11,20 @@ import numpy as np
 
 from lfsr_cli.errors import InputError, UsageError, about
 from lfsr_cli.exif import camera_settings
-from lfsr_cli.geometry.levelled import Levelled
+from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.imaging.samples import check_samples
 from lfsr_cli.lightfield import LightField, Position, ViewStream, five_axes
 from lfsr_cli.models.catalogue import AUTO, BICUBIC, MODEL_NAMES, SINGLE_IMAGE
-from lfsr_cli.models.choice import Models
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
+from lfsr_cli.models.registry import Models
 from lfsr_cli.progress import Progress, unreported
+from lfsr_cli.upscaling.auto.treatment import Treatment, choose_treatment
 from lfsr_cli.upscaling.chroma import METHODS
 from lfsr_cli.upscaling.enlargement import Enlargement
 from lfsr_cli.upscaling.tiled_network import SMALLEST_TILE, TiledNetwork
 from lfsr_cli.upscaling.tiles import enlarge_in_pieces
-from lfsr_cli.upscaling.treatment import Treatment, choose_treatment
 
 _ALPHA_MODEL = "spbp-s"
 
@@ -90,7 +90,7 @@ class Upscaler:
         if self.model == BICUBIC:
             model, notes, enlarged = BICUBIC, [], self._bicubic(light_field, wanted)
         else:
-            field = Levelled.of(light_field)
+            field = NormalisedViews.of(light_field)
             treatment = self._treatment(field, light_field)
             model, notes = treatment.model, [*filter(None, [treatment.reason]), *field.notes, *treatment.notes]
             networks = self._network(model), functools.partial(self._network, _ALPHA_MODEL)
@@ -104,7 +104,7 @@ class Upscaler:
         with self._loading:
             return self._tiled(model)
 
-    def _treatment(self, field: Levelled, light_field: LightField) -> Treatment:
+    def _treatment(self, field: NormalisedViews, light_field: LightField) -> Treatment:
         if self.model == AUTO:
             captured = str(camera_settings(light_field.metadata.exif).get("make")).lower().startswith("lytro")
             return choose_treatment(

@@ -1,1 +1,1 @@
-"""CPU kernels, compiled by Numba. Each is tested against the plain module that it replaces."""
+"""Fast code that takes the place of a network's plain stages. docs/kernels.md explains it."""

@@ -1,1 +1,0 @@
-"""Measuring networks: their scores and their cost."""

@@ -1,0 +1,159 @@
+"""What a network costs: parameters, multiply-adds, memory and time."""
+
+import copy
+import statistics
+import time
+import tracemalloc
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import FlopCounterMode
+
+from lfsr_cli.evaluation.published_loop import PATCH, run_published_loop
+from lfsr_cli.imaging.colour import studio_luma
+from lfsr_cli.lightfield import LightField
+from lfsr_cli.models.catalogue import AUTO, CLEAN
+from lfsr_cli.models.checkpoints import Network
+from lfsr_cli.models.hardware import Hardware, exact_fp32
+from lfsr_cli.models.m2mt import M2MT
+from lfsr_cli.models.registry import Models
+from lfsr_cli.models.spbp import SPBP
+from lfsr_cli.synthetic.scenes import Layer, noise_texture, render
+from lfsr_cli.upscaling.upscaler import Upscaler
+
+
+def measure_cost(
+    models: Models, name: str, hardware: Hardware, size: tuple[int, int], repeats: int, baseline: bool
+) -> dict[str, Any]:
+    """Time and inference memory are those of `upscale` on a generated scene with views of `size`."""
+    network = models.network(CLEAN if name == AUTO else name)  # `auto` adds the time of its choice
+    side = 1 if isinstance(network, SPBP) else network.config.views_per_side
+    views = render([Layer(noise_texture(size, np.random.default_rng(0)), 0.4)], (side, side), size)
+    upscaler = Upscaler(models, name, hardware)
+
+    def upscale() -> None:
+        upscaler.run(LightField(views, 1.0)).stream.collect()
+
+    upscale()
+    times = [_seconds(upscale) for _ in range(repeats)]
+    passes = 1 if network.config.scale == models.scale else 1 + network.config.scale**2
+    patches = passes * size[0] * size[1] / PATCH**2
+    full, over_views = multiply_adds(network)
+    cost: dict[str, Any] = {
+        "model": name,
+        "parameters": sum(tensor.numel() for tensor in network.parameters()),
+        "gmacs": patches * full / 1e9,
+        "gmacs_without_view_attention": patches * (full - over_views) / 1e9,
+        "peak_memory_bytes": _weight_bytes(network) + _peak_bytes(upscale, hardware.device),
+        "training_peak_memory_bytes": _training_peak_bytes(network, hardware.device),
+        "seconds": statistics.median(times),
+        "seconds_min": min(times),
+        "seconds_max": max(times),
+    }
+    if baseline:
+        cost["baseline_seconds"] = _baseline_seconds(network, views, models.scale, hardware.device)
+        cost["speedup"] = cost["baseline_seconds"] / cost["seconds"]
+    return cost
+
+
+def multiply_adds(network: Network) -> tuple[float, float]:
+    """On one 32-pixel patch: all of them, and those of M2MT-Net's attention over views, which its paper leaves out."""
+    fused = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)  # the counter sees nothing inside fused attention
+    try:
+        with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+            network(_patch(network, torch.device("cpu")))
+    finally:
+        torch.backends.mha.set_fastpath_enabled(fused)
+    config = network.config if isinstance(network, M2MT) else None
+    over_views = 2 * config.views_per_side**4 * config.channels * PATCH**2 * config.blocks if config else 0
+    return counter.get_total_flops() / 2, over_views
+
+
+def _patch(network: Network, device: torch.device) -> torch.Tensor:
+    planes = (3,) if isinstance(network, SPBP) else (network.config.views_per_side,) * 2
+    return torch.rand(1, *planes, PATCH, PATCH, device=device)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    """The work ends with its result on the CPU, so a GPU has finished too."""
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def _baseline_seconds(network: Network, views: np.ndarray, scale: int, device: torch.device) -> float:
+    """Plain torch in fp32: under the published loop, or for SPBP on the whole picture."""
+    plain = copy.deepcopy(network).to(device)
+
+    def run(views: np.ndarray) -> object:
+        if not isinstance(plain, SPBP):
+            return run_published_loop(lambda patch: plain(patch.to(device)), studio_luma(views), scale)
+        picture = plain(torch.from_numpy(views[0]).permute(0, 3, 1, 2).to(device))
+        return (picture if plain.config.scale == scale else plain(picture)).cpu()
+
+    with torch.inference_mode(), exact_fp32():
+        run(views[:, :, :16, :32])
+        return _seconds(lambda: run(views))
+
+
+def _training_peak_bytes(network: Network, device: torch.device) -> int:
+    """One step of Adam in fp32 on one patch."""
+    trained = copy.deepcopy(network).to(device).train().requires_grad_()
+    optimiser = torch.optim.Adam(trained.parameters())
+
+    def step() -> None:
+        trained(_patch(trained, device)).abs().mean().backward()
+        optimiser.step()
+
+    # Adam's two moments appear only at the end of a first step, and are there throughout the later ones.
+    return 3 * _weight_bytes(trained) + _peak_bytes(step, device)
+
+
+def _weight_bytes(network: Network) -> int:
+    return sum(tensor.nbytes for tensor in network.parameters())
+
+
+def _peak_bytes(work: Callable[[], None], device: torch.device) -> int:
+    """What `work` adds at its peak: on CUDA to the card's memory, and elsewhere in tensors and arrays."""
+    if device.type == "cuda":
+        torch.cuda.reset_peak_memory_stats(device)
+        before = torch.cuda.memory_allocated(device)
+        work()
+        return torch.cuda.max_memory_allocated(device) - before
+    with _LiveMemory():
+        torch.zeros(1)  # the first use imports much, which must not be counted
+    tracemalloc.start()
+    try:
+        with _LiveMemory() as memory:
+            work()
+        return max(memory.peak, tracemalloc.get_traced_memory()[1])
+    finally:
+        tracemalloc.stop()
+
+
+class _LiveMemory(TorchDispatchMode):
+    """After each operation, adds up the tensors that are alive and what NumPy holds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.peak = 0
+        self._live: dict[int, int] = {}
+
+    def __torch_dispatch__(self, operation: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = operation(*args, **(kwargs or {}))
+        given = {arg.untyped_storage().data_ptr() for arg in args if isinstance(arg, torch.Tensor)}
+        for tensor in result if isinstance(result, tuple | list) else [result]:
+            if (
+                isinstance(tensor, torch.Tensor)
+                and (address := (storage := tensor.untyped_storage()).data_ptr()) not in given
+            ):
+                self._live[address] = storage.nbytes()
+                weakref.finalize(storage, self._live.pop, address, None)
+        self.peak = max(self.peak, sum(self._live.values()) + tracemalloc.get_traced_memory()[0])
+        return result

@@ -1,0 +1,1 @@
+"""What every web page and every figure shares."""

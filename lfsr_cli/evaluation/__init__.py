@@ -1,0 +1,1 @@
+"""Scoring methods against true light fields."""

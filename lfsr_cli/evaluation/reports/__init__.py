@@ -1,0 +1,1 @@
+"""An evaluation as tables, pages and figures."""

@@ -1,0 +1,56 @@
+"""`ConvStack`. One thread takes a view through the whole stack, so the maps between the layers stay in cache."""
+
+from typing import cast
+
+import torch
+from torch import Tensor, nn
+
+from lfsr_cli.models.kernels.cpu.buffers import recycled, this_threads
+from lfsr_cli.models.kernels.cpu.threads import in_parallel
+from lfsr_cli.models.kernels.cpu.winograd import WinogradLayer
+from lfsr_cli.models.m2mt import LEAK, ConvStack
+
+
+class WinogradStack(nn.Module):
+    """Of two or more layers. Given a `skip`, it overwrites its input."""
+
+    def __init__(self, plain: ConvStack, int16: bool) -> None:
+        super().__init__()
+        self.residual = plain.residual
+        convs = cast(list[nn.Conv2d], plain.convs)
+        *self.inner, self.last = (WinogradLayer(conv.weight, conv.bias, LEAK, int16) for conv in convs)
+
+    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
+        views = x.contiguous().flatten(0, 1).numpy()
+        out = recycled(views.shape) if skip is None else views
+        skips = None if skip is None else skip.contiguous().flatten(0, 1).numpy()
+
+        def some_views(start: int, stop: int) -> None:
+            maps = this_threads((2, *views.shape[1:]))
+            for view in range(start, stop):
+                source = views[view]
+                for index, layer in enumerate(self.inner):
+                    source = layer.on_this_thread(source, maps[index % 2])
+                added = views[view] if self.residual else None, None if skips is None else skips[view]
+                self.last.on_this_thread(source, out[view], *added)
+
+        in_parallel(some_views, len(views))
+        return torch.from_numpy(out).view(x.shape)
+
+
+class ViewByView(nn.Module):
+    """Torch's half-precision convolutions on pieces that stay in cache, summed in fp32 for the kernels."""
+
+    PIXELS = 128 * 128
+
+    def __init__(self, plain: ConvStack) -> None:
+        super().__init__()
+        self.plain = plain
+
+    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
+        out = x.new_empty(x.shape) if skip is None else x
+        step = max(1, self.PIXELS // (x.shape[2] * x.shape[3]))
+        for first in range(0, x.shape[1], step):
+            views = slice(first, first + step)
+            out[:, views] = self.plain(x[:, views], None if skip is None else skip[:, views])
+        return out

@@ -1,0 +1,65 @@
+"""A linear layer over pieces of neighbouring pixels and of several maps: any convolution, with nothing joined first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from lfsr_cli.models.kernels.cpu.compiling import kernel
+from lfsr_cli.models.kernels.cpu.matmul import (
+    COLUMN_BLOCK,
+    ROW_BLOCK,
+    copy_rows,
+    in_whole_blocks,
+    matmul,
+    operand,
+    scratch,
+)
+from lfsr_cli.models.kernels.cpu.threads import in_parallel
+from lfsr_cli.models.kernels.cpu.vectors import full, load, store
+
+_RUN = 4 * ROW_BLOCK
+Tap = tuple[int, int, int, int]
+"""A map, the steps down and right from the pixel, and the first channel of the piece."""
+
+
+class TapLayer:
+    """`weight` is (outputs, taps, channels of a piece)."""
+
+    def __init__(self, taps: Sequence[Tap], weight: Tensor, bias: Tensor | None, leak: float, int16: bool) -> None:
+        self.taps, self.piece, self.leak = np.array(taps), weight.shape[2], leak
+        self.weights = operand(weight.flatten(1), bias, int16)
+
+    def __call__(self, maps: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """From (maps, H, W, C), which is zero outside, into (H, W, outputs)."""
+        in_parallel(_apply, len(out), maps, self.taps, self.piece, self.weights, self.leak, out)
+        return out
+
+
+@kernel
+def _apply(
+    start: int,
+    stop: int,
+    maps: np.ndarray,
+    taps: np.ndarray,
+    piece: int,
+    weights: np.ndarray,
+    leak: float,
+    out: np.ndarray,
+) -> None:
+    _, height, width, _ = maps.shape
+    depth = len(taps) * piece
+    inputs, spare, outputs = scratch((_RUN, depth)), scratch((_RUN, depth // 2)), scratch((_RUN, out.shape[2]))
+    for y in range(start, stop):
+        for first in range(0, width, _RUN):
+            count = min(_RUN, width - first)
+            for tap in range(len(taps)):
+                source, row, left, channel = taps[tap, 0], y + taps[tap, 1], first + taps[tap, 2], taps[tap, 3]
+                for x in range(count):
+                    inside = 0 <= row < height and 0 <= left + x < width
+                    for c in range(0, piece, COLUMN_BLOCK):
+                        place = source, row, left + x, channel + c
+                        value = load(maps, place, COLUMN_BLOCK) if inside else full(0.0, COLUMN_BLOCK)
+                        store(inputs, (x, tap * piece + c), value)
+            matmul(in_whole_blocks(inputs, count), weights, outputs, False, leak, spare)
+            copy_rows(outputs, out[y, first:])

@@ -1,0 +1,140 @@
+"""The small matrix product inside every kernel, on operands that stay in cache."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lfsr_cli.models.kernels.cpu.compiling import inlined, routine
+from lfsr_cli.models.kernels.cpu.int16_pairs import add_pair_products, as_floats, holds_pairs, paired
+from lfsr_cli.models.kernels.cpu.vectors import HAS_AVX512, element, full, largest, load, maximum, store
+
+ROW_BLOCK = 5
+"""Rows come in multiples of this."""
+COLUMN_BLOCK = 16
+"""Columns come in multiples of this."""
+_WIDE_BLOCK = 48 if HAS_AVX512 else COLUMN_BLOCK  # five rows of it fill the registers
+_HALF_BLOCK = COLUMN_BLOCK // 2  # an input is paired with the one this far on, so that no lanes change places
+_LARGEST_INPUT = 2**14 - 1
+_LARGEST_WEIGHT, _LARGEST_WEIGHT_SUM = 2**15 - 1, 2**17 - 2**11  # so that no sum passes 2^31, even with the rounding
+
+
+@routine
+def matmul(
+    left: np.ndarray, right: np.ndarray, out: np.ndarray, accumulate: bool, leak: float, spare: np.ndarray
+) -> None:
+    """out = leaky_relu(left @ weights + bias, leak), with the old `out` added first if `accumulate`.
+
+    `right` is an `operand`. A `leak` of 1 means no activation. `spare` is scratch of at least half the size of `left`.
+    """
+    unit = np.float32(1)
+    if holds_pairs(right):
+        unit, left = _round_to_pairs(left, 2 * (len(right) - 2), spare), spare[: len(left)]
+    columns = right.shape[1]
+    wide = columns - columns % _WIDE_BLOCK
+    for column in range(0, wide, _WIDE_BLOCK):
+        _panel(left, right, out, column, full(unit, _WIDE_BLOCK), accumulate, leak)
+    if _WIDE_BLOCK != COLUMN_BLOCK:
+        for column in range(wide, columns, COLUMN_BLOCK):
+            _panel(left, right, out, column, full(unit, COLUMN_BLOCK), accumulate, leak)
+
+
+@inlined
+def _round_to_pairs(left: np.ndarray, depth: int, out: np.ndarray) -> np.float32:
+    """Scaled so that the largest input fills the range. Gives what one step then stands for."""
+    high = low = full(1e-20, COLUMN_BLOCK)
+    for row in range(len(left)):
+        for c in range(0, depth, COLUMN_BLOCK):
+            inputs = load(left, (row, c), COLUMN_BLOCK)
+            high, low = maximum(inputs, high), maximum(0.0 - inputs, low)
+    gain = np.float32(_LARGEST_INPUT) / largest(maximum(high, low))
+    for row in range(len(left)):
+        for c in range(0, depth // 2, _HALF_BLOCK):
+            first, second = load(left, (row, 2 * c), _HALF_BLOCK), load(left, (row, 2 * c + _HALF_BLOCK), _HALF_BLOCK)
+            store(out, (row, c), paired(first * gain, second * gain))
+    return np.float32(1) / gain
+
+
+@inlined
+def _panel(
+    left: np.ndarray, right: np.ndarray, out: np.ndarray, column: int, unit: Any, accumulate: bool, leak: float
+) -> None:
+    depth = len(right) - 2
+    for row in range(0, len(left), ROW_BLOCK):
+        start = full(0.0, unit.lanes) if holds_pairs(right) else load(right, (depth + 1, column), unit.lanes)
+        sum0 = sum1 = sum2 = sum3 = sum4 = start
+        for k in range(depth):
+            weights = load(right, (k, column), unit.lanes)
+            sum0 = _add_product(right, sum0, element(left, (row, k)), weights)
+            sum1 = _add_product(right, sum1, element(left, (row + 1, k)), weights)
+            sum2 = _add_product(right, sum2, element(left, (row + 2, k)), weights)
+            sum3 = _add_product(right, sum3, element(left, (row + 3, k)), weights)
+            sum4 = _add_product(right, sum4, element(left, (row + 4, k)), weights)
+        if holds_pairs(right):
+            step, bias = unit * load(right, (depth, column), unit.lanes), load(right, (depth + 1, column), unit.lanes)
+            sum0, sum1, sum2 = as_floats(sum0, step) + bias, as_floats(sum1, step) + bias, as_floats(sum2, step) + bias
+            sum3, sum4 = as_floats(sum3, step) + bias, as_floats(sum4, step) + bias
+        _finish(out, (row, column), sum0, accumulate, leak)
+        _finish(out, (row + 1, column), sum1, accumulate, leak)
+        _finish(out, (row + 2, column), sum2, accumulate, leak)
+        _finish(out, (row + 3, column), sum3, accumulate, leak)
+        _finish(out, (row + 4, column), sum4, accumulate, leak)
+
+
+@inlined
+def _add_product(right: np.ndarray, sums: Any, value: float, weights: Any) -> Any:
+    return add_pair_products(sums, value, weights) if holds_pairs(right) else sums + value * weights
+
+
+@inlined
+def _finish(out: np.ndarray, index: tuple[int, int], value: Any, accumulate: bool, leak: float) -> None:
+    if accumulate:
+        value += load(out, index, value.lanes)
+    store(out, index, value if leak == 1 else maximum(value, value * leak))
+
+
+def operand(weight: Tensor, bias: Tensor | None = None, int16: bool = False) -> np.ndarray:
+    """Linear layers (..., outputs, inputs) as `matmul` takes them on the right: (..., rows + 2, outputs).
+
+    The rows are the weights, as float32 or in pairs of int16. Then come what a step of int16 stands for, and the bias.
+    """
+    weight = weight.float()
+    bias = weight.new_zeros(weight.shape[:-1]) if bias is None else bias.float()
+    sizes = weight.abs()
+    step = torch.maximum(sizes.amax(-1) / _LARGEST_WEIGHT, sizes.sum(-1) / _LARGEST_WEIGHT_SUM).clamp(min=1e-30)
+    if int16:
+        whole = (weight / step[..., None]).round().short().unflatten(-1, (-1, 2, _HALF_BLOCK))
+        weight = whole.mT.flatten(-3).contiguous().view(torch.float32)
+    # Joined as bits, in torch's own memory, which is aligned to cache lines.
+    parts = [part.contiguous().view(torch.int32) for part in (weight.mT, step[..., None, :], bias[..., None, :])]
+    return torch.cat(parts, -2).numpy().view(np.int32 if int16 else np.float32)
+
+
+@routine
+def scratch(shape: tuple[int, ...]) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = 1
+    for side in shape:
+        size *= side
+    memory = np.zeros(size + 16, np.float32)
+    start = -(np.intp(memory.ctypes.data) // 4) % 16
+    return memory[start : start + size].reshape(shape)
+
+
+@routine
+def copy_rows(source: np.ndarray, target: np.ndarray) -> None:
+    """As many rows as both have; NumPy's assignment compiles slowly and runs slowly in Numba."""
+    for row in range(min(len(source), len(target))):
+        for column in range(0, source.shape[1], COLUMN_BLOCK):
+            store(target, (row, column), load(source, (row, column), COLUMN_BLOCK))
+
+
+@inlined
+def in_whole_blocks(matrix: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` rows and enough zero ones for `matmul`. Anything else there would set the scale of int16."""
+    rows = (count + ROW_BLOCK - 1) // ROW_BLOCK * ROW_BLOCK
+    for row in range(count, rows):
+        for column in range(0, matrix.shape[1], COLUMN_BLOCK):
+            store(matrix, (row, column), full(0.0, COLUMN_BLOCK))
+    return matrix[:rows]

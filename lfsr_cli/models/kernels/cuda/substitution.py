@@ -1,0 +1,43 @@
+"""Puts the Triton kernel in the place of M2MT-Net's transformers over views, if it works on this card."""
+
+import logging
+import threading
+
+import torch
+from torch import nn
+
+from lfsr_cli.models.m2mt import M2MT, ViewTransformer
+
+log = logging.getLogger(__name__)
+
+_TOLERANCE = 0.03  # of the output's spread; bf16's rounding gives a fifth of this
+_CACHED_SECONDS = 2.0  # Triton does not say when it compiles, but it loads from its cache sooner than this
+
+
+@torch.no_grad()
+def tune_for_cuda(network: M2MT, dtype: torch.dtype) -> None:
+    """In place. The network stays plain where Triton is missing, fails, or disagrees with plain torch in fp32."""
+    stages = {name: stage for name, stage in network.named_modules() if isinstance(stage, ViewTransformer)}
+    notice = threading.Timer(_CACHED_SECONDS, log.info, ["Compiling the GPU kernel, on the first run only."])
+    notice.start()
+    try:
+        from lfsr_cli.models.kernels.cuda.view_transformer import TritonViewTransformer
+
+        kernels = {name: TritonViewTransformer(stage, dtype) for name, stage in stages.items()}
+        if not all(_agree(kernels[name], stage, network.config.views_per_side**2) for name, stage in stages.items()):
+            raise ArithmeticError("its results differ from plain torch's")
+    except Exception as error:  # noqa: BLE001 - such as no Triton, no C compiler for its launcher, or too small a card
+        log.info("Going on without the GPU kernel, more slowly: %s", (str(error).splitlines() or [repr(error)])[0])
+        return
+    finally:
+        notice.cancel()
+    for name, kernel in kernels.items():
+        network.set_submodule(name, kernel)
+
+
+def _agree(kernel: nn.Module, plain: ViewTransformer, views: int) -> bool:
+    """On two samples, and a number of pixels that does not fill the last program."""
+    x = torch.randn(2, views, 2, 3, plain.enter.in_features, generator=torch.Generator().manual_seed(0))
+    x = x.to(plain.enter.weight.device)
+    expected = plain(x)
+    return bool((kernel(x) - expected).square().mean().sqrt() < _TOLERANCE * expected.std())

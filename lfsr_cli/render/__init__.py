@@ -1,1 +1,0 @@
-"""Things to look at: reports, figures, the viewer page, animations and quilts."""

@@ -1,0 +1,1 @@
+"""Pictures of a light field: refocused photographs, depth maps, animations, quilts and the viewer page."""

@@ -1,0 +1,1 @@
+"""Generated scenes and a simulated camera, whose truth is known."""

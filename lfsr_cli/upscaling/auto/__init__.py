@@ -1,0 +1,1 @@
+"""What `-m auto` measures in its input, and what it then does."""
