@@ -8,7 +8,8 @@ import sys
 import numpy as np
 
 import lfsr_cli
-from lfsr_cli.evaluation.scenes import Degradation, make_scene
+from lfsr_cli.evaluation.options import Degradation
+from lfsr_cli.evaluation.scenes import make_scene
 from lfsr_cli.imaging.colour import to_unit
 from lfsr_cli.imaging.crops import central_region
 from lfsr_cli.imaging.scores import psnr

@@ -11,6 +11,8 @@ from skimage import data
 import lfsr_cli
 from lfsr_cli.imaging.colour import from_unit
 from lfsr_cli.lightfield import central_views
+from lfsr_cli.synthetic.camera import F01, ILLUM
+from lfsr_cli.synthetic.lytro_files import write_tar
 from lfsr_cli.synthetic.scenes import Layer, disc, noise_texture, render
 
 ROOT = Path(__file__).parents[1]
@@ -30,9 +32,6 @@ def noisy(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 def write_captures(folder: Path) -> None:
-    sys.path.append(str(ROOT / "tests"))
-    from lfsr_cli.synthetic.camera import F01, ILLUM, write_tar
-
     for camera in (F01.but(width=3280, height=3280), ILLUM.but(width=7728, height=5368)):
         values = camera.expose((data.astronaut() / np.float32(255)) ** 2.2, 0.3)
         (folder / f"{camera.model}.lfp").write_bytes(camera.capture(values))

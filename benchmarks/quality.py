@@ -13,13 +13,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+import lfsr_cli
 from lfsr_cli import lightfield
-from lfsr_cli.formats import reading as table
 from lfsr_cli.imaging.colour import from_unit, studio_luma, to_unit
 from lfsr_cli.imaging.crops import central_region
 from lfsr_cli.imaging.resize import matlab_resize
+from lfsr_cli.imaging.scores import psnr_of_error
 from lfsr_cli.imaging.sharpening import blur, unsharp
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.upscaling.options import UpscaleOptions
 from lfsr_cli.upscaling.upscaler import Upscaler
 
 Change = Callable[[np.ndarray], np.ndarray]
@@ -111,8 +113,8 @@ def score(upscaler: Upscaler, small: np.ndarray, truth: np.ndarray) -> str:
     output = result.stream.collect()
     errors = np.square(studio_luma(to_unit(output.data, output.white)) - studio_luma(truth)).mean((2, 3), dtype=float)
     lit = truth.any((2, 3, 4))
-    chosen = f" ({result.model})" if upscaler.model == "auto" else ""
-    return f"{upscaler.model} {np.mean(-10 * np.log10(errors[lit])):.2f}{chosen}"
+    chosen = f" ({result.model})" if upscaler.options.model == "auto" else ""
+    return f"{upscaler.options.model} {np.mean([psnr_of_error(error) for error in errors[lit]]):.2f}{chosen}"
 
 
 def main() -> None:
@@ -124,11 +126,12 @@ def main() -> None:
     parser.add_argument("--crop", type=int, default=10**6, help="use only the middle of the truth")
     arguments = parser.parse_args()
     upscalers = {
-        name: Upscaler.of(name, arguments.scale) for name in ("bicubic", "auto", "m2mt", "photo", *arguments.models)
+        name: Upscaler(UpscaleOptions(model=name, scale=arguments.scale))
+        for name in ("bicubic", "auto", "m2mt", "photo", *arguments.models)
     }
     for name, (change, spoil, models) in cases(arguments.scale).items():
         for path in arguments.scenes if name in (arguments.only or [name]) else []:
-            scene = table.read(path).central(5)
+            scene = lfsr_cli.load(path, views=5)
             views = scene.data[:, :, *central_region(scene.data.shape[:4], arguments.crop)]
             height, width = (side // 4 * 4 for side in views.shape[2:4])
             truth = to_unit(views[:, :, :height, :width], scene.white)

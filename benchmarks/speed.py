@@ -23,8 +23,8 @@ import lfsr_cli
 from lfsr_cli.imaging.colour import studio_luma, to_unit
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
+from lfsr_cli.models.network import TRAINING_PATCH
 from lfsr_cli.models.registry import Models
-from lfsr_cli.upscaling.tiled_network import ATTENTION_WINDOW, M2MT_OVERLAP, M2MT_TILE
 from lfsr_cli.upscaling.tiles import spans
 
 Rows = Iterator[list[str]]
@@ -122,9 +122,9 @@ def gpu() -> Rows:
         return
     engine = Engine(Models(["photo"], 4).network("photo"), Hardware.choose("cuda"))
     luma = torch.from_numpy(studio_luma(to_unit(np.load("medium.npy"), 255)))[None]
-    rows, columns = (spans(side, M2MT_TILE, M2MT_OVERLAP, 4) for side in luma.shape[3:])
+    rows, columns = (spans(side, engine.description.tile, engine.description.overlap, 4) for side in luma.shape[3:])
     tiles = [luma[..., y.pixels, x.pixels].contiguous() for y in rows for x in columns]
-    times = [sum(call(engine, tile, ATTENTION_WINDOW) for tile in tiles) for _ in range(5)]
+    times = [sum(call(engine, tile, TRAINING_PATCH) for tile in tiles) for _ in range(5)]
     yield [f"{network}, {torch.cuda.get_device_name()}", seconds(statistics.median(times))]
     Path("card").mkdir(exist_ok=True)
     for number in range(CAPTURES):

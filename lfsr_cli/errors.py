@@ -1,8 +1,10 @@
 """The errors that a user can cause. Each message is one line: the cause and the way out."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class LfsrError(Exception):
@@ -11,6 +13,10 @@ class LfsrError(Exception):
 
 class InputError(LfsrError):
     """An input cannot be read, or is not what it has to be."""
+
+
+class NotAnInputError(InputError):
+    """A file is of a kind that lfsr does not read. A search passes over it, with the message as the reason."""
 
 
 class OutputError(LfsrError):
@@ -25,14 +31,42 @@ class UsageError(LfsrError):
     """The options contradict each other or the machine."""
 
 
+class Unwritten(OutputError):
+    """A long measurement succeeded, but its files could not be written. `report` has its result."""
+
+    def __init__(self, message: str, report: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.report = report
+
+    @classmethod
+    @contextmanager
+    def keeping(cls, report: dict[str, Any]) -> Iterator[None]:
+        try:
+            yield
+        except OutputError as error:
+            raise cls(str(error), report) from error
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a batch. `summary` says what was done until then."""
+
+    def __init__(self, summary: dict[str, Any]) -> None:
+        super().__init__()
+        self.summary = summary
+
+
 @contextmanager
 def about(subject: object, kind: type[LfsrError], system_errors: bool = True) -> Iterator[None]:
-    """Puts `subject` in front of errors of that `kind`, and makes the system's errors into such."""
+    """Puts `subject`, if there is one, in front of errors of that `kind`, and makes the system's errors into such."""
     try:
         yield
     except kind as error:
+        if subject is None:
+            raise
         raise type(error)(f"{subject}: {error}") from error
     except MemoryError as error:
+        if subject is None:
+            raise
         raise kind(f"{subject}: is too large for this machine's memory") from error
     except OSError as error:
         if not system_errors:
@@ -40,8 +74,21 @@ def about(subject: object, kind: type[LfsrError], system_errors: bool = True) ->
         raise kind(f"{subject}: {os.strerror(error.errno) if error.errno else error}") from error
 
 
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Reports a file as damaged, whatever error its bytes lead a library to. A lack of memory is no damage."""
+    try:
+        yield
+    except (LfsrError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOMEM:
+            raise MemoryError from error
+        raise InputError(f"cannot be read as {kind}; it is cut short, damaged or something else") from error
+
+
 def unforeseen(error: Exception, subject: object = None) -> LfsrError:
-    """One line for any other error."""
+    """Makes one line of any other error."""
     cause = f"unexpected {type(error).__name__}: {error}".splitlines()[0] + "; -v shows where"
     if isinstance(error, OSError) and error.errno:
         subject, cause = error.filename or subject, os.strerror(error.errno)

@@ -1,26 +1,33 @@
-"""The names of the forms and image formats. Importing this is quick, for `--help`."""
+"""The names of the forms in which light fields are stored or shown, and of the formats of image files."""
 
 from enum import StrEnum
-from typing import TypeVar
-
-from lfsr_cli.errors import UsageError
-
-Name = TypeVar("Name", bound=StrEnum)
 
 
 class Form(StrEnum):
-    VIEWS = "views"
+    """`--to` and `--layout` each offer some of these, and `lfsr info` says which one an input has."""
+
+    IMAGE = "image"
     CENTER = "center"
-    NPY = "npy"
-    H5 = "h5"
-    MAT = "mat"
+    VIEWS = "views"
     MOSAIC = "mosaic"
     LENSLET = "lenslet"
-    ANIMATION = "animation"
     QUILT = "quilt"
+    ANIMATION = "animation"
+    FRAMES = "frames"
+    NPY = "npy"
+    NPZ = "npz"
+    H5 = "h5"
+    MAT = "mat"
+    RAW = "raw"
+    ESLF = "eslf"
+    LFTOOLBOX = "lftoolbox"
+    BASICLFSR = "basiclfsr"
 
 
 ARRAY_FORMS = {".npy": Form.NPY, ".h5": Form.H5, ".hdf5": Form.H5, ".mat": Form.MAT}
+"""The forms of arrays that lfsr writes, by their extensions."""
+PACKED_FORMS = (Form.MOSAIC, Form.LENSLET)
+"""The forms that hold every view in one image, and lose nothing."""
 
 
 class ImageFormat(StrEnum):
@@ -32,21 +39,17 @@ class ImageFormat(StrEnum):
 
     @classmethod
     def _missing_(cls, value: object) -> "ImageFormat | None":
-        """As extensions are spelled."""
+        """Lets a format be spelled as its extension is."""
         return {"jpg": cls.JPEG, "tif": cls.TIFF}.get(str(value))
 
-
-class Layout(StrEnum):
-    """What an input is, where it does not show."""
-
-    VIEWS = "views"
-    SINGLE = "single"
-    MOSAIC = "mosaic"
-    LENSLET = "lenslet"
+    @property
+    def suffix(self) -> str:
+        return {ImageFormat.JPEG: ".jpg", ImageFormat.TIFF: ".tif"}.get(self, f".{self}")
 
 
-def named(kind: type[Name], text: str | None) -> Name | None:
-    try:
-        return None if text is None else kind(text.lower())
-    except ValueError:
-        raise UsageError(f"{text!r} is none of {', '.join(kind)}") from None
+STILL_FORMATS = (ImageFormat.PNG, ImageFormat.TIFF, ImageFormat.JPEG, ImageFormat.WEBP)
+FORMAT_OF_SUFFIX = {
+    **{image_format.suffix: image_format for image_format in STILL_FORMATS},
+    ".tiff": ImageFormat.TIFF,
+    ".jpeg": ImageFormat.JPEG,
+}

@@ -5,19 +5,35 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-import cv2
 import numpy as np
 
-from lfsr_cli import exif
 from lfsr_cli.errors import InputError
+from lfsr_cli.forms import Form
 from lfsr_cli.memory import large_zeros
+from lfsr_cli.metadata import exif, xmp
 from lfsr_cli.parallel import parallel_map
 
 MAX_VIEWS_PER_SIDE = 128
-_LARGEST_KNOWN_GRID = 17
-_SMALL_VIEW = 200_000  # samples
-MAX_VIEW_PIXELS = 2**30  # at which OpenCV refuses an image by its header
-MAX_SAMPLES = 2**35  # 17x17 colour views of 1400 pixels a side, enlarged 4x, have 2^34.7
+MAX_VIEW_PIXELS = 2**30
+MAX_SAMPLES = 2**35  # 17x17 colour views of 1400 pixels a side, enlarged 4x, have 2^34.7.
+LARGEST_USUAL_GRID = 17
+_SMALL_VIEW = 200_000  # Views with fewer samples than this are not worth a thread each.
+_WHITE_OF_HIGHLIGHTS = (
+    (1.5, 1),
+    (2, 2),
+    (16, 16),
+    (64, 255),
+    (1.5 * 255, 255),
+    (2 * 255, 2 * 255),
+    (4096, 4096),
+    (16384, 65535),
+    (1.5 * 65535, 65535),
+    (2 * 65535, 2 * 65535),
+)
+"""Floats are on a scale of 1, 255 or 65535 where their highlights fit it, and else the highlights are white.
+
+Between these points the white level is interpolated, so that two similar pictures never come out far apart.
+"""
 
 Position = tuple[int, int]
 """View row and view column."""
@@ -28,14 +44,33 @@ class Metadata:
     """What is known of a light field besides its samples."""
 
     source: Path | None = None
-    form: str | None = None
+    form: Form | None = None
     """How it was stored there."""
     icc: bytes | None = None
     exif: bytes | None = None
     calibration: str | None = None
     """What a raw capture was decoded with."""
     stored_grid: Position | None = None
-    """Of all the views in the source, if it may have more than were read."""
+    """The grid of all the views in the source, which may have more than were read."""
+    xmp: bytes | None = None
+    dpi: tuple[float, float] | None = None
+    """Dots an inch, across and down."""
+    colour_tags: tuple[tuple[bytes, bytes], ...] = ()
+    """The chunks in which a PNG states its colours without a profile, each as its name and its content."""
+    variable: str | None = None
+    """The array that was read, in a file that holds several."""
+    quilt: Position | None = None
+    """The rows and columns of tiles in the quilt that held the views."""
+    studio_range: bool = False
+    """Whether the samples are luma with black at 16/255 and white at 235/255."""
+
+    @property
+    def has_location(self) -> bool:
+        return exif.has_location(self.exif) or xmp.has_location(self.xmp)
+
+    def harmless(self) -> "Metadata":
+        """Leaves out the location and serial numbers, for places where ordinary tools would not show them."""
+        return replace(self, exif=exif.harmless_part(self.exif), xmp=xmp.harmless_part(self.xmp))
 
 
 @dataclass(frozen=True)
@@ -50,7 +85,7 @@ class LightField:
 
     @classmethod
     def from_array(cls, array: np.ndarray, metadata: Metadata | None = None) -> Self:
-        """Wrap (U, V, H, W[, C]) views or one (H, W[, C]) image."""
+        """Wraps (U, V, H, W[, C]) views or one (H, W[, C]) image."""
         data = _with_supported_type(array.reshape(five_axes(array.shape)))
         return cls(data, _white_level(data), metadata or Metadata())
 
@@ -71,25 +106,14 @@ class LightField:
         return replace(self, data=central_views(self.data, count), metadata=metadata)
 
     def upright(self) -> "LightField":
-        """With the turn that its EXIF asks for applied to views and pixels, for outputs that cannot carry it."""
+        """Applies the turn that the EXIF asks for to views and pixels, for outputs that cannot carry it."""
         turn = exif.orientation(self.metadata.exif)
         if turn == 1:
             return self
         data = np.ascontiguousarray(exif.upright(self.data, turn, [(0, 1), (2, 3)]))
-        return LightField(data, self.white, replace(self.metadata, exif=exif.without_turn(self.metadata.exif)))
-
-    def no_larger_than(self, side: int) -> "LightField":
-        factor = side / max(self.data.shape[2:4])
-        if factor >= 1:
-            return self
-        height, width = (max(1, round(factor * length)) for length in self.data.shape[2:4])
-
-        def reduced(view: np.ndarray) -> np.ndarray:
-            supported = view.astype(np.float32) if view.dtype.kind == "f" else view
-            small = cv2.resize(supported, (width, height), interpolation=cv2.INTER_AREA)
-            return small.reshape(height, width, -1).astype(view.dtype, copy=False)
-
-        return replace(self, data=each_view(reduced, self.data))
+        known = self.metadata
+        metadata = replace(known, exif=exif.without_turn(known.exif), xmp=xmp.without_turn(known.xmp))
+        return LightField(data, self.white, metadata)
 
     def stream(self) -> "ViewStream":
         views = (((u, v), self.data[u, v]) for u, v in np.ndindex(self.grid))
@@ -106,6 +130,10 @@ class ViewStream:
     metadata: Metadata
     views: Iterable[tuple[Position, np.ndarray]]
 
+    def map(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+        """Makes a change to each view that keeps its shape and type."""
+        return replace(self, views=((position, change(view)) for position, view in self.views))
+
     def collect(self) -> LightField:
         data = large_zeros(self.shape, self.dtype)
         for position, view in self.views:
@@ -114,17 +142,17 @@ class ViewStream:
 
 
 def center_of(shape: tuple[int, ...]) -> Position:
-    """The central view of (U, V, ...); the one above and left of the middle in an even grid."""
+    """Gives the central view of (U, V, ...). In an even grid it is the one above and left of the middle."""
     return (shape[0] - 1) // 2, (shape[1] - 1) // 2
 
 
 def grid_positions(grid: tuple[int, ...]) -> np.ndarray:
-    """(U, V, 2): each view's row and column."""
+    """Gives each view's row and column, as (U, V, 2)."""
     return np.moveaxis(np.indices(grid), 0, -1)
 
 
 def central_slices(shape: tuple[int, ...], count: int | None) -> tuple[slice, slice]:
-    """The central `count` x `count` of (U, V, ...), or all there are along a shorter axis. None is all."""
+    """Picks the central `count` x `count` of (U, V, ...), or all there are along a shorter axis. None picks all."""
     kept = [min(side, count or side) for side in shape[:2]]
     top, left = ((side - length) // 2 for side, length in zip(shape, kept, strict=False))
     return slice(top, top + kept[0]), slice(left, left + kept[1])
@@ -135,7 +163,7 @@ def central_views(views: np.ndarray, count: int | None) -> np.ndarray:
 
 
 def each_view(change: Callable[[np.ndarray], np.ndarray], views: np.ndarray) -> np.ndarray:
-    """(U, V, ...) with `change` made to every view."""
+    """Makes `change` to every view of (U, V, ...), in a new array."""
     first = change(views[0, 0])
     changed = large_zeros((*views.shape[:2], *first.shape), first.dtype)
     changed[0, 0] = first
@@ -149,7 +177,7 @@ def each_view(change: Callable[[np.ndarray], np.ndarray], views: np.ndarray) -> 
 
 
 def five_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """The (U, V, H, W, C) that an array's shape stands for. Readers call it before they allocate."""
+    """Gives the (U, V, H, W, C) that an array's shape stands for. Readers call it before they allocate."""
     full = {2: (1, 1, *shape, 1), 3: (1, 1, *shape), 4: (*shape, 1), 5: shape}.get(len(shape))
     if full is None or full[4] > 4 or 0 in full:
         raise InputError(
@@ -157,7 +185,7 @@ def five_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
             "for a stack of views give --grid UxV"
         )
     rows, columns, height, width, channels = full
-    if len(shape) == 4 and width in (1, 3, 4) and height > 4 and max(rows, columns) > _LARGEST_KNOWN_GRID:
+    if len(shape) == 4 and width in (1, 3, 4) and height > 4 and max(rows, columns) > LARGEST_USUAL_GRID:
         raise InputError(f"shape {shape} looks like a stack of images; give --grid UxV")
     if max(rows, columns) > MAX_VIEWS_PER_SIDE:
         raise InputError(
@@ -181,14 +209,17 @@ def _with_supported_type(data: np.ndarray) -> np.ndarray:
 
 
 def _white_level(data: np.ndarray) -> float:
-    """Integers go by their type. Floats are 0..1, 0..255 or 0..65535, or else scaled by their own highlights."""
+    """Integers go by their type, and floats by their highlights."""
     if data.dtype.kind == "u":
         return float(np.iinfo(data.dtype).max)
     step = max(1, int((data.size / 1e6) ** 0.5))
     sample = data[:, :, ::step, ::step]
     sample = sample[np.isfinite(sample)]
-    # A quantile, so that a few wild values do not decide.
+    # A quantile is taken so that a few wild values do not decide.
     top = float(np.quantile(sample, 0.999, method="lower")) if sample.size else 0.0
-    if top <= 1.5:
-        return 1.0
-    return next((white for white in (255.0, 65535.0) if white / 16 < top <= 1.5 * white), top)
+    highlights, whites = np.transpose(_WHITE_OF_HIGHLIGHTS)
+    if top > highlights[-1]:
+        return top
+    if highlights[0] < top <= 255 and not (sample % 1).any():  # These are 8-bit samples that were stored as floats.
+        return 255.0
+    return round(float(np.exp(np.interp(np.log(max(top, 1)), np.log(highlights), np.log(whites)))), 6)

@@ -12,7 +12,7 @@ _ALWAYS_FITS = 2**28
 
 
 def fits_in_memory(size: int) -> bool:
-    """With as many bytes again to work in."""
+    """Tells whether so many bytes are free, and as many again to work in."""
     if size < _ALWAYS_FITS:
         return True
     import psutil
@@ -21,7 +21,7 @@ def fits_in_memory(size: int) -> bool:
 
 
 def large_zeros(shape: tuple[int, ...], dtype: np.dtype | type) -> np.ndarray:
-    """In memory if it fits, and otherwise in a temporary file that goes when the array does."""
+    """Makes the array in memory if it fits, and otherwise in a temporary file that goes when the array does."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if fits_in_memory(size):
         return np.zeros(shape, dtype)

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 Progress = Callable[[float], None]
-"""Told the share of the work that is done, from 0 to 1."""
+"""It is told the share of the work that is done, from 0 to 1."""
 
 
 def unreported(share: float) -> None:
-    """The progress that nobody watches."""
+    """Stands for progress that nobody watches."""
 
 
 def part_of(progress: Progress, index: int, count: int) -> Progress:
-    """The progress of one of `count` equal steps."""
+    """Gives the progress of one of `count` equal steps."""
     return lambda share: progress((index + share) / count)

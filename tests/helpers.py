@@ -1,4 +1,5 @@
 import functools
+import json
 from pathlib import Path
 
 import cv2
@@ -56,6 +57,22 @@ def only_error(result):
     (line,) = [line for line in result.stderr.splitlines() if line.startswith("error: ")]
     assert "Traceback" not in result.stderr
     return line
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def statuses(result):
+    return {Path(row["input"]).name: row["status"] for row in json.loads(result.stdout)["results"]}
+
+
+def mosaic(views):
+    return np.concatenate([np.concatenate(row, 1) for row in views])
+
+
+def lenslet(views):
+    return mosaic(views.transpose(2, 3, 0, 1, 4))
 
 
 def sharpness(picture):

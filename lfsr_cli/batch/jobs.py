@@ -1,15 +1,20 @@
 """Gives each input an output of its own."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lfsr_cli.batch.ledger import Entry, recorded_outputs
+from lfsr_cli.batch.ledger import Entry, Record, records_in
+from lfsr_cli.batch.options import BatchOptions
 from lfsr_cli.batch.task import Task
-from lfsr_cli.errors import UsageError
-from lfsr_cli.formats.search import find_sources
-from lfsr_cli.formats.targets import Target, names_a_file
+from lfsr_cli.errors import InputError, OutputError, UsageError
+from lfsr_cli.files.identity import Inputs, identity, is_folder
+from lfsr_cli.files.names import fitting_name
+from lfsr_cli.formats.search import Found, Source, find_sources
+from lfsr_cli.formats.sidecar import sidecar_of
+from lfsr_cli.formats.targets import Out, Target
 from lfsr_cli.forms import Form
 
 
@@ -18,7 +23,7 @@ class Job:
     source: Path
     target: Target
     out: Path | None
-    """The output folder. None when the user named the one file to write, of which no record is kept."""
+    """The output folder. It is None when the user named the one file to write, of which no record is kept."""
 
     @property
     def entry(self) -> Entry | None:
@@ -29,20 +34,57 @@ class Job:
         return Job(self.source.absolute(), target, self.out and self.out.absolute())
 
 
-def plan_jobs(inputs: Sequence[Path], out: Path, task: Task, recursive: bool) -> list[Job]:
-    """`out` is the file to write if it has a known extension, and otherwise a folder that mirrors the inputs."""
-    outputs = {out.resolve(), *recorded_outputs(out)}
-    sources = sorted(find_sources(inputs, task.reading, recursive, outputs), key=lambda source: source.path.parts)
-    if names_a_file(out):
-        if len(sources) != 1:
-            raise UsageError(f"{out}: one file cannot hold {len(sources)} inputs; give a folder")
-        jobs = [Job(sources[0].path, task.target_at(out), None)]
-    elif out.is_file():
-        raise UsageError(f"{out}: is a file, and a folder is needed")
+def plan_jobs(inputs: Sequence[Path], out: Out, task: Task, options: BatchOptions) -> tuple[list[Job], Found]:
+    """`out` is the one file to write, or a folder that mirrors the inputs."""
+    if out.is_file:
+        target = task.target_at(out)
+        found = find_sources(inputs, task.reader, options.recursive)
+        jobs = [Job(_only_source(found, out).path, target, None)]
+    elif out.path.is_file():
+        raise UsageError(f"{out.path}: is a file, and a folder is needed")
     else:
-        jobs = _with_distinct_targets([Job(s.path, task.target_named(out / s.stem, s.path), out) for s in sources])
-    _protect_inputs(jobs)
-    return jobs
+        found = find_sources(inputs, task.reader, options.recursive, out.path)
+        _pass_over_outputs(found, out.path, task)
+        sources = sorted(found.sources, key=lambda source: source.path.parts)
+        targets = [task.target_named(out.path / source.stem, source.path) for source in sources]
+        jobs = _with_distinct_targets([Job(s.path, t, out.path) for s, t in zip(sources, targets, strict=True)])
+    # Without either option, nothing is replaced that could lie in a folder of views.
+    protected = Inputs([*found.paths, *task.other_inputs()], with_contents=options.overwrite or options.update)
+    for job in jobs:
+        protected.protect_from(_touched_by(job, task))
+    return jobs, found
+
+
+def _only_source(found: Found, out: Out) -> Source:
+    """A folder of views that is named for one output file stands for its views alone."""
+    named = [source for source in found.sources if source.was_named]
+    if len(named) == 1 and is_folder(named[0].path):
+        inside = [source for source in found.sources if named[0].path in source.path.parents]
+        found.pass_over(inside, "lies in the folder of views, and one file holds only those")
+    if len(found.sources) != 1:
+        raise UsageError(f"{out.path}: one file cannot hold {len(found.sources)} inputs; give a folder")
+    return found.sources[0]
+
+
+def _pass_over_outputs(found: Found, out: Path, task: Task) -> None:
+    """What an earlier step wrote there is input, unless this command made it or the search found its source too."""
+    made_by: dict[object, Record] = {}
+    for record in records_in(out):
+        outputs = [*record.files, *(out / name for name in record.facts.get("outputs", ()))]
+        made_by |= dict.fromkeys(map(identity, outputs), record)
+    made_by.pop(None, None)
+    outputs_found = {s: made_by[key] for s in found.sources if not s.was_named and (key := identity(s.path)) in made_by}
+    of_other_commands = any(record.command != task.command for record in outputs_found.values())
+    fingerprints = {}
+    for source in found.sources if of_other_commands else ():
+        with contextlib.suppress(InputError, OSError):  # Its own job reports that.
+            fingerprints[task.fingerprint(source.path)] = source
+    repeated = [
+        source
+        for source, record in outputs_found.items()
+        if record.command == task.command or fingerprints.get(record.recipe.get("input", ""), source) != source
+    ]
+    found.pass_over(repeated, "is an output of an earlier run")
 
 
 def _with_distinct_targets(jobs: list[Job]) -> list[Job]:
@@ -50,15 +92,23 @@ def _with_distinct_targets(jobs: list[Job]) -> list[Job]:
     sharing = defaultdict(list)
     for job in jobs:
         sharing[_folded(job.target.path)].append(job)
-    folders = {_folded(folder) for job in jobs for folder in job.target.path.parents}
-    taken, paths = {*sharing, *folders}, {}
+    # Only what comes from inside a folder of views may go inside its output.
+    owners = {name: twins[0].source for name, twins in sharing.items() if twins[0].target.form == Form.VIEWS}
+    folders = {
+        name
+        for job in jobs
+        for name in map(_folded, job.target.path.parents)
+        if owners.get(name) not in job.source.parents
+    }
+    taken = {*sharing, *folders}
+    paths = {}
     for twins in (twins for name, twins in sharing.items() if len(twins) > 1 or name in folders):
         marks = [(*job.source.resolve().parent.parts[1:], job.source.suffix[1:]) for job in twins]
         common = set.intersection(*map(set, marks))
         for job, mark in zip(twins, marks, strict=True):
             suffix = "" if job.target.form == Form.VIEWS else job.target.path.suffix
             stem = "_".join([job.target.path.name.removesuffix(suffix), *(part for part in mark if part not in common)])
-            while _folded(path := job.target.path.with_name(stem + suffix)) in taken:
+            while _folded(path := job.target.path.with_name(fitting_name(stem, suffix))) in taken:
                 stem += "_"
             taken.add(_folded(path))
             paths[job] = path
@@ -70,11 +120,10 @@ def _folded(path: Path) -> str:
     return str(path).casefold()
 
 
-def _protect_inputs(jobs: list[Job]) -> None:
-    inputs = {job.source.resolve() for job in jobs}
-    holding_inputs = inputs | {parent for path in inputs for parent in path.parents}
-    for job in jobs:
-        path = job.target.path
-        companions = [path.with_suffix(".png")] if path.suffix.lower() == ".pfm" else []
-        if any(each.resolve() in holding_inputs for each in (path, *companions)):
-            raise UsageError(f"{path}: writing here would replace an input; choose another output")
+def _touched_by(job: Job, task: Task) -> list[Path]:
+    """Lists whatever the job could replace or delete."""
+    paths = [job.target.path, sidecar_of(job.target.path), *task.companions(job.target)]
+    with contextlib.suppress(OutputError):  # The job itself reports that.
+        if record := job.entry and job.entry.read():
+            paths += record.files
+    return paths

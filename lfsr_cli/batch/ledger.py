@@ -1,28 +1,71 @@
-"""Remembers what each output in a folder was made from, so that a rerun knows what is done."""
+"""Remembers what each output in a folder was made from, so that a rerun knows what is done and what is lfsr's."""
 
+import contextlib
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum
-from pathlib import Path
+from enum import Enum, auto
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import filelock
 
+from lfsr_cli.batch import old_records
+from lfsr_cli.batch.task import Facts, Recipe
 from lfsr_cli.errors import OutputError
-from lfsr_cli.files import atomic
+from lfsr_cli.files.atomic import Staging
+from lfsr_cli.files.identity import digest
+from lfsr_cli.formats.sidecar import is_sidecar
+
+log = logging.getLogger(__name__)
 
 FOLDER_NAME = ".lfsr"
-VERSION = 1
+VERSION = 2
+_RECORD_NAME = "record.json"
+_OTHER_CONTENTS = {"white_image": "another white image", "model_file": "another model file", "truth": "another truth"}
 
 
 class State(Enum):
-    NEW = "new"
-    PARTIAL = "partial"
-    DONE = "done"
+    ABSENT = auto()
+    PARTIAL = auto()
+    WHOLE = auto()
+    EDITED = auto()
+
+
+@dataclass(frozen=True)
+class Record:
+    version: int
+    recipe: Recipe
+    files: dict[Path, str]
+    """Gives the SHA-1 of every file that lfsr wrote."""
+    facts: Facts
+
+    @property
+    def command(self) -> str | None:
+        return old_records.command_of(self.recipe) if self.version == 1 else self.recipe.get("command")
+
+    def state(self) -> State:
+        present = [path for path in self.files if path.is_file()]
+        if all(map(is_sidecar, present)):
+            return State.ABSENT
+        if any(digest(path) != self.files[path] for path in present):
+            return State.EDITED
+        return State.WHOLE if len(present) == len(self.files) else State.PARTIAL
+
+    def why_stale(self, recipe: Recipe, source: Path) -> str | None:
+        """Says how `recipe` differs from the one that made the output, if it does."""
+        made = old_records.upgraded(self.recipe, recipe, source) if self.version == 1 else self.recipe
+        if made.get("input") != recipe["input"]:
+            return "was made from another input"
+        if (made.get("command"), made.get("settings")) != (recipe["command"], recipe["settings"]):
+            return "was made with other settings"
+        changed = [
+            name for name in _OTHER_CONTENTS if made.get("contents", {}).get(name) != recipe["contents"].get(name)
+        ]
+        return f"was made with {_OTHER_CONTENTS[changed[0]]}" if changed else None
 
 
 @dataclass(frozen=True)
@@ -37,63 +80,51 @@ class Entry:
         name = hashlib.sha1(os.fsencode(self.target.relative_to(self.out).as_posix())).hexdigest()[:20]
         return self.out / FOLDER_NAME / name
 
-    def lock(self, timeout: float) -> filelock.BaseFileLock:
-        """The system releases it when its process dies."""
+    def lock(self, patience: float) -> filelock.BaseFileLock | None:
+        """Takes the lock, which the system releases when this process dies. Raises filelock.Timeout if it is held.
+
+        On a file system without locks it gives None. Two runs may then both make the output, and one of them fails.
+        """
         self.folder.mkdir(parents=True, exist_ok=True)
-        return filelock.FileLock(self.folder / "lock", timeout=timeout)
+        lock = filelock.FileLock(self.folder / "lock", timeout=patience)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise
+        except (OSError, NotImplementedError) as error:
+            log.debug("%s: going on without a lock: %s", self.folder, error)
+            return None
+        return lock
 
-    def check(self, recipe: dict[str, Any]) -> tuple[State, dict[str, Any]]:
-        """With the record, if there is one. Raises if going on would replace something that the user may want."""
-        record = _read(self.folder / "record.json")
-        files = {self.out / name: digest for name, digest in record.get("files", {}).items()}
-        present = [path for path in files if path.is_file()]
-        if not present and not (files and self.target.is_dir()):
-            atomic.check_replaceable(self.target, overwrite=False)
-            return State.NEW, {}
-        problems = {
-            "was made from another input": record["recipe"].get("input") != recipe["input"],
-            "was made with other settings": record["recipe"] != json.loads(json.dumps(recipe)),
-            "was changed since lfsr wrote it": any(fingerprint(path) != files[path] for path in present),
-        }
-        if problem := next((problem for problem, holds in problems.items() if holds), None):
-            raise OutputError(f"{self.target}: {problem}; add --overwrite to replace it")
-        return State.DONE if len(present) == len(files) else State.PARTIAL, record
+    def read(self) -> Record | None:
+        record = _read(self.folder / _RECORD_NAME, self.out)
+        if record and record.version > VERSION:
+            raise OutputError(f"{self.target}: was made by a later lfsr; upgrade, or write elsewhere")
+        return record
 
-    def record(self, recipe: dict[str, Any], staged: Path, facts: dict[str, Any]) -> None:
-        """Called before the files move into place: a run killed in between leaves an output known to be partial."""
+    def record(self, recipe: Recipe, staging: Staging, facts: Facts) -> None:
+        """Has the record of what is staged move into place together with it."""
         home = self.target.parent.relative_to(self.out)
-        files = {
-            (home / file.relative_to(staged)).as_posix(): fingerprint(file)
-            for file in sorted(staged.rglob("*"))
-            if file.is_file()
-        }
-        draft = staged.parent / "record.json"
-        draft.write_text(json.dumps({"lfsr": VERSION, "recipe": recipe, "files": files, "facts": facts}, indent=1))
-        draft.replace(self.folder / "record.json")
+        files = {(home / file.relative_to(staging.folder)).as_posix(): digest(file) for file in staging.files()}
+        fields = {"lfsr": VERSION, "recipe": recipe, "files": files, "facts": facts}
+        staging.records[self.folder / _RECORD_NAME] = json.dumps(fields, indent=1)
 
 
-def recorded_outputs(out: Path) -> Iterator[Path]:
-    """Resolved: every file that lfsr wrote there, and its folders of views."""
-    for path in (out / FOLDER_NAME).glob("*/record.json"):
-        record = _read(path)
-        yield from (
-            (out / name).resolve() for name in [*record.get("files", ()), *record.get("facts", {}).get("outputs", ())]
-        )
+def records_in(out: Path) -> Iterator[Record]:
+    for path in (out / FOLDER_NAME).glob(f"*/{_RECORD_NAME}"):
+        if record := _read(path, out):
+            yield record
 
 
-def fingerprint(path: Path) -> str:
-    """Of a file's content, or of the files directly in a folder."""
-    if path.is_dir():
-        files = [file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith(".")]
-        return hashlib.sha1("".join(map(fingerprint, files)).encode()).hexdigest()
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha1").hexdigest()
-
-
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path, out: Path) -> Record | None:
     """A damaged record is no record, which keeps its outputs from being replaced."""
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        record = json.loads(path.read_bytes())
-        if record["lfsr"] == VERSION and all(isinstance(record[key], dict) for key in ("recipe", "files", "facts")):
-            return record
-    return {}
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
+        fields: dict[str, Any] = json.loads(path.read_bytes())
+        files = {out / name: sha1 for name, sha1 in dict(fields["files"]).items() if _lies_inside(name)}
+        return Record(int(fields["lfsr"]), dict(fields["recipe"]), files, dict(fields["facts"]))
+    return None
+
+
+def _lies_inside(name: str) -> bool:
+    """An output folder may come from someone else, and its records must not reach beyond it."""
+    return not (Path(name).anchor or ".." in Path(name).parts or PurePosixPath(name).is_absolute())

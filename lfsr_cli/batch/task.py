@@ -1,102 +1,127 @@
 """What a batch does to each light field. A task is plain data, so that it can be sent to another machine."""
 
-import functools
+import hashlib
+import json
 import logging
-import threading
-from dataclasses import asdict, dataclass, replace
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from lfsr_cli.formats import reading as table
-from lfsr_cli.formats.targets import Target
+from lfsr_cli.files.identity import digest, is_folder
+from lfsr_cli.formats.reading import Reader
+from lfsr_cli.formats.sniffing import form_of
+from lfsr_cli.formats.targets import Out, Target
+from lfsr_cli.forms import Form
 from lfsr_cli.lightfield import LightField
-from lfsr_cli.models.catalogue import MODEL_NAMES
+from lfsr_cli.lytro.frames import open_capture
+from lfsr_cli.options import Options
 from lfsr_cli.progress import Progress
+from lfsr_cli.upscaling.options import UpscaleOptions
 
 if TYPE_CHECKING:
     from lfsr_cli.upscaling.upscaler import Upscaled, Upscaler
 
 log = logging.getLogger(__name__)
+
 Facts = dict[str, Any]
-"""What a task has to say of one input, for the JSON summary."""
-
-
-@dataclass(frozen=True)
-class Upscaling:
-    model: str
-    scale: int | None = None
-    tta: bool = False
-    precision: str = "auto"
-    tile: int | None = None
-    model_files: tuple[Path, ...] = ()
-    chroma: str = "auto"
-
-    def upscaler(self, device: str) -> "Upscaler":
-        """Loaded once a process, for as long as the files stay as they are."""
-        files = [path for path in (Path(self.model), *self.model_files) if path.is_file()]
-        with _LOADING:
-            return _upscaler(self, device, tuple((path.resolve(), path.stat().st_mtime_ns) for path in files))
-
-    def run(self, light_field: LightField, device: str, center_only: bool, progress: Progress) -> "Upscaled":
-        result = self.upscaler(device).run(light_field, center_only, progress)
-        log.info("%s: %s", light_field.metadata.source or "the light field", result.summary)
-        return result
-
-
-_LOADING = threading.Lock()
-
-
-@functools.lru_cache(16)
-def _upscaler(options: Upscaling, device: str, stamps: object) -> "Upscaler":
-    from lfsr_cli.upscaling.upscaler import Upscaler  # the only part of a batch that needs torch
-
-    return Upscaler.of(device=device, **asdict(options))
+"""What a task has to say of one input, for the summary."""
+Recipe = dict[str, Any]
+"""All that makes one output differ from another. How and where it is computed does not."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    reading: table.ReadOptions
-    upscaling: Upscaling | None = None
+    """A subclass keeps each further group of options in a field. From those follow its recipe and its other inputs."""
 
-    def target_at(self, path: Path) -> Target:
-        """For the file that the user named."""
+    command: ClassVar[str]
+    reader: Reader
+    upscaling: UpscaleOptions | None = None
+
+    def target_at(self, out: Out) -> Target:
+        """Gives the target for the one file that the user named."""
         raise NotImplementedError
 
     def target_named(self, stem: Path, source: Path) -> Target:
-        """For an entry in the output folder."""
+        """Gives the target for an entry in the output folder."""
         raise NotImplementedError
 
-    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
+    def run(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
         raise NotImplementedError
 
-    def devices(self, wanted: str) -> list[str]:
-        """Every GPU, unless the user named one. It loads the model, so that a wrong one is found before any work."""
+    def companions(self, target: Target) -> dict[Path, bool]:
+        """Names the files that are written beside the target, each with whether one that is there now is lfsr's."""
+        return {}
+
+    def views_needed(self, target: Target) -> int | None:
+        """Says how many views a side have a part in the result. None stands for all."""
+        return None
+
+    def upscaler(self) -> "Upscaler":
+        from lfsr_cli.upscaling.upscaler import loaded_upscaler  # This is the only part of a batch that needs torch.
+
+        assert self.upscaling
+        return loaded_upscaler(self.upscaling)
+
+    def upscaled(self, light_field: LightField, center_only: bool, progress: Progress) -> "Upscaled":
+        result = self.upscaler().run(light_field, center_only, progress)
+        result.announce()
+        return result
+
+    def on(self, device: str) -> Self:
+        return replace(self, upscaling=replace(self.upscaling, device=device)) if self.upscaling else self
+
+    def on_each_device(self) -> list[Self]:
+        """Takes every GPU, unless the user named one. It loads the model, so that a wrong one is found at once."""
         if self.upscaling is None:
-            return [wanted]
+            return [self]
         from lfsr_cli.models.hardware import each_device
 
-        devices = each_device(wanted)
-        upscalers = [self.upscaling.upscaler(device) for device in devices]
-        log.debug("running on %s", "; ".join(str(upscaler.hardware) for upscaler in upscalers))
-        return devices
+        tasks = [self.on(device) for device in each_device(self.upscaling.device)]
+        log.debug("running on %s", "; ".join([str(task.upscaler().hardware) for task in tasks]))
+        return tasks
 
-    def with_absolute_paths(self) -> Self:
-        """For a worker, which has another working folder."""
-        calibration, upscaling = self.reading.calibration, self.upscaling
-        if upscaling:
-            model = upscaling.model if upscaling.model in MODEL_NAMES else str(Path(upscaling.model).absolute())
-            upscaling = replace(
-                upscaling, model=model, model_files=tuple(file.absolute() for file in upscaling.model_files)
-            )
-        return replace(
-            self, reading=replace(self.reading, calibration=calibration and calibration.absolute()), upscaling=upscaling
-        )
+    def absolute(self) -> Self:
+        """Gives the same task for a worker that has another working folder."""
+        changes: dict[str, Any] = {name: group.absolute() for name, group in self._groups().items()}
+        return replace(self, reader=replace(self.reader, options=self.reader.options.absolute()), **changes)
 
-    def settings(self, device: str) -> dict[str, Any]:
-        """All that makes one output differ from another. How and where it is computed does not."""
-        settings = {"task": type(self).__name__, **asdict(self)}
-        del settings["reading"]["calibration"]
+    def other_inputs(self) -> list[Path]:
+        """Lists the files that the options name, such as checkpoints."""
+        groups = self.reader.options, *self._groups().values()
+        return [path for group in groups for path in group.paths() if not is_folder(path)]
+
+    def recipe(self, source: Path) -> Recipe:
+        form = form_of(source)
+        settings = {"views": self.reader.views_of(form), **self.reader.options.settings()}
+        contents = self._contents()
+        for group in self._groups().values():
+            settings |= group.settings()
         if self.upscaling:
-            upscaler, tta, chroma = self.upscaling.upscaler(device), self.upscaling.tta, self.upscaling.chroma
-            settings["upscaling"] = {"model": upscaler.identity, "scale": upscaler.scale, "tta": tta, "chroma": chroma}
-        return {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
+            settings |= self.upscaler().identity
+            contents["model_file"] = settings.pop("model_file", None)
+        if form == Form.RAW:
+            capture = open_capture(source, self.reader.listings)
+            contents["white_image"] = self.reader.calibration.choose(capture, source).digest
+        recipe = {
+            "command": self.command,
+            "input": self.fingerprint(source),
+            "settings": {name: value for name, value in settings.items() if value is not None},
+            "contents": {name: value for name, value in contents.items() if value},
+        }
+        return json.loads(json.dumps(recipe))
+
+    def fingerprint(self, source: Path) -> str:
+        """Hashes the files that reading `source` draws on. The names of views count too, since they give the order."""
+        files = self.reader.files_of(source)
+        if files == [source]:
+            return digest(source)
+        lines = [(file.name if is_folder(source) else "") + digest(file) for file in files]
+        return hashlib.sha1(os.fsencode("".join(lines))).hexdigest()
+
+    def _contents(self) -> dict[str, Any]:
+        """Gives the hashes of any further files on which the result depends."""
+        return {}
+
+    def _groups(self) -> dict[str, Options]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Options)}

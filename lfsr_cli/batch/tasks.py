@@ -1,151 +1,171 @@
 """The task of each batch command."""
 
-import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lfsr_cli.batch.task import Facts, Task
-from lfsr_cli.errors import UsageError
-from lfsr_cli.formats import reading as table
-from lfsr_cli.formats.images import write_image
-from lfsr_cli.formats.targets import Target
-from lfsr_cli.forms import ARRAY_FORMS, Form
-from lfsr_cli.geometry.viewpoints import Viewpoints
-from lfsr_cli.imaging.colour import from_unit
-from lfsr_cli.imaging.samples import check_samples
-from lfsr_cli.lightfield import LightField, Metadata
-from lfsr_cli.progress import Progress
-from lfsr_cli.rendering.depth_map import write_depth_map
-from lfsr_cli.rendering.writing import write_form
+from lfsr_cli.errors import InputError, NotAnInputError, UsageError, about
+from lfsr_cli.files.identity import digest
+from lfsr_cli.formats.options import PictureOptions, WriteOptions
+from lfsr_cli.formats.sniffing import form_of
+from lfsr_cli.formats.targets import Out, Target, with_ending
+from lfsr_cli.forms import ARRAY_FORMS, FORMAT_OF_SUFFIX, Form
+from lfsr_cli.lightfield import LightField
+from lfsr_cli.progress import Progress, unreported
+from lfsr_cli.rendering import depth_map
+from lfsr_cli.rendering.options import DepthOptions, RefocusOptions, ViewerOptions
+from lfsr_cli.rendering.refocusing import refocus
+from lfsr_cli.rendering.writing import write_form, write_light_field
 
-log = logging.getLogger(__name__)
+_WRITTEN_BACK_AS = {Form.RAW: Form.VIEWS, Form.NPZ: Form.NPY, Form.IMAGE: None}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Write(Task):
-    """`convert`, and with `upscaling`, `upscale`."""
+class Convert(Task):
+    command = "convert"
+    writing: WriteOptions
 
-    form: Form | None
-    image_format: str | None
-    strip: bool
-
-    def target_at(self, path: Path) -> Target:
-        return Target.at(path, self.form, self.image_format)
+    def target_at(self, out: Out) -> Target:
+        return Target.at(out, self.writing.to, self.writing)
 
     def target_named(self, stem: Path, source: Path) -> Target:
-        form = self.form or (table.own_form(source) if self.upscaling or self.image_format else Form.NPY)
-        if self.image_format and form in ARRAY_FORMS.values():
-            if self.form:
+        form = self.writing.to or self._default_form(source)
+        if self.writing.image_format and form in ARRAY_FORMS.values():
+            if self.writing.to:
                 raise UsageError(f"--to {form} is no image, so -f does not apply; leave out one of them")
             form = Form.VIEWS
-        return Target.named(stem, form, self.image_format)
+        return Target.named(stem, form, self.writing)
 
-    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
-        form, facts = target.form_for(light_field), {}
-        light_field = light_field.upright() if self.strip else light_field
-        stream = light_field.stream()
-        if self.upscaling:
-            result = self.upscaling.run(light_field, device, form == Form.CENTER, progress)
-            stream, facts = result.stream, {"model": result.model, "notes": result.notes + result.warnings}
-        elif form in (Form.VIEWS, Form.CENTER, Form.MOSAIC, Form.LENSLET) and target.image_format != "tiff":
-            check_samples(light_field)  # these hold only whole numbers
-        write_form(replace(stream, metadata=Metadata()) if self.strip else stream, target, form)
-        return facts
+    def views_needed(self, target: Target) -> int | None:
+        return 1 if target.form == Form.CENTER else None
+
+    def run(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
+        write_light_field(light_field, target, self.writing.strip)
+        return {}
+
+    def _default_form(self, source: Path) -> Form | None:
+        return _own_form(source) if self.writing.image_format else Form.NPY
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upscale(Convert):
+    command = "upscale"
+
+    def views_needed(self, target: Target) -> int | None:
+        return self.upscaler().views_for_center if target.form == Form.CENTER else None
+
+    def run(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
+        form = target.form_for(light_field)
+        result = self.upscaled(
+            light_field.upright() if self.writing.strip else light_field, form == Form.CENTER, progress
+        )
+        write_form(result.stream, target, form, self.writing.strip)
+        return {"model": result.model, "notes": result.notes + result.warnings}
+
+    def _default_form(self, source: Path) -> Form | None:
+        return _own_form(source)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Depth(Task):
-    truth: Path | None
-    border: int
+    command = "depth"
+    scoring: DepthOptions
 
-    def target_at(self, path: Path) -> Target:
-        return _with_suffix_among(path, ".pfm", ".png")
+    def target_at(self, out: Out) -> Target:
+        return Target(out.require_suffix(depth_map.SUFFIXES))
 
     def target_named(self, stem: Path, source: Path) -> Target:
-        return Target(stem.with_name(stem.name + "_depth.pfm"))
+        return Target(with_ending(stem, "_depth.pfm"))
 
-    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
+    def companions(self, target: Target) -> dict[Path, bool]:
+        (other,) = set(depth_map.files_of(target.path)) - {target.path}
+        return {other: depth_map.is_written_pair(target.path)}
+
+    def run(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
         from lfsr_cli.evaluation.depth_scores import score_disparity
 
-        disparity = Viewpoints(light_field.upright(), depth_pixels=1_500_000).disparity
-        scores = score_disparity(disparity, self.truth, self.border) if self.truth else {}
-        write_depth_map(target.path, disparity)
-        return {"disparity_range": np.quantile(disparity, (0.005, 0.995)).round(3).tolist(), **scores}
+        scene = depth_map.with_full_depth(light_field)
+        facts: Facts = {"disparity_range": np.round(depth_map.range_of(scene.disparity), 3).tolist()}
+        if self.scoring.truth:
+            facts |= score_disparity(scene.disparity, self.scoring.truth, self.scoring.border)
+        depth_map.write_depth_map(target.path, scene.disparity)
+        return facts | _notes(scene.warnings)
+
+    def _contents(self) -> dict[str, Any]:
+        with about(self.scoring.truth, InputError):
+            return {"truth": self.scoring.truth and digest(self.scoring.truth)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Refocus(Task):
-    disparity: float | None
-    at: tuple[int, int] | None
-    stack: int | None
-    all_in_focus: bool
-    aperture: float
-    image_format: str | None
-    strip: bool
+    command = "refocus"
+    focus: RefocusOptions
+    writing: PictureOptions
 
-    def target_at(self, path: Path) -> Target:
-        if self.stack:
-            raise UsageError(f"{path}: a focal stack is several pictures; give a folder")
-        _with_suffix_among(path, ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".webp")
-        return Target.at(path, Form.CENTER, self.image_format)
+    def target_at(self, out: Out) -> Target:
+        if self.focus.stack:
+            raise UsageError(f"{out.path}: a focal stack is several pictures; give a folder")
+        out.require_suffix(FORMAT_OF_SUFFIX)
+        return Target.at(out, Form.CENTER, self.writing)
 
     def target_named(self, stem: Path, source: Path) -> Target:
-        ending = "_stack" if self.stack else "_all_in_focus" if self.all_in_focus else "_refocused"
+        if self.focus.stack:
+            return Target.named(stem, Form.VIEWS, self.writing, "_stack")
         return Target.named(
-            stem.with_name(stem.name + ending), Form.VIEWS if self.stack else Form.CENTER, self.image_format
+            stem, Form.CENTER, self.writing, "_all_in_focus" if self.focus.all_in_focus else "_refocused"
         )
 
-    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
-        scene = Viewpoints(light_field.upright())
-        metadata = Metadata() if self.strip else scene.light_field.metadata
-
-        def write(path: Path, picture: np.ndarray) -> None:
-            picture = from_unit(picture, light_field.white, light_field.data.dtype)
-            write_image(path, picture, light_field.white, metadata, target.image_format)
-
-        if self.all_in_focus:
-            write(target.path, scene.all_in_focus())
-            return {}
-        if self.stack:
+    def run(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
+        result = refocus(light_field, self.focus, progress)
+        if self.focus.stack:
             target.path.mkdir()
-            near, far = np.quantile(scene.disparity, (0.98, 0.02))
-            planes = np.linspace(near, far, self.stack).tolist()
-            for number, focus in enumerate(planes, 1):
-                frame = Target.named(target.path / f"focus_{number:02}", Form.CENTER, target.image_format)
-                write(frame.path, scene.refocused(focus, self.aperture))
-                progress(number / self.stack)
-            return {"focus": planes}
-        middle = scene.disparity.shape[1] // 2, scene.disparity.shape[0] // 2
-        focus = scene.disparity_at(*(self.at or middle)) if self.disparity is None else self.disparity
-        log.info("%s: focused at disparity %+.2f", light_field.metadata.source, focus)
-        write(target.path, scene.refocused(focus, self.aperture))
-        return {"focus": focus}
+        for number, picture in enumerate(result.pictures, 1):
+            frame = Target.named(target.path / f"focus_{number:02}", Form.CENTER, self.writing)
+            write_light_field(picture, frame if self.focus.stack else target, self.writing.strip)
+        facts = {"focus": result.planes if self.focus.stack else result.planes[0]} if result.planes else {}
+        return facts | _notes(result.warnings)
 
 
 @dataclass(frozen=True, kw_only=True)
 class View(Task):
-    def target_at(self, path: Path) -> Target:
-        return _with_suffix_among(path, ".html", ".htm")
+    command = "view"
+    viewer: ViewerOptions
+
+    def target_at(self, out: Out) -> Target:
+        return Target(out.require_suffix((".html", ".htm")))
 
     def target_named(self, stem: Path, source: Path) -> Target:
-        return Target(stem.with_name(stem.name + ".html"))
+        return Target(with_ending(stem, ".html"))
 
-    def run(self, light_field: LightField, target: Target, device: str, progress: Progress) -> Facts:
-        from lfsr_cli.rendering.viewer import write_viewer
+    def run(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
+        page, facts = self.page(light_field, progress)
+        target.path.write_text(page, "utf-8", "backslashreplace")
+        return facts
+
+    def page(self, light_field: LightField, progress: Progress = unreported) -> tuple[str, Facts]:
+        from lfsr_cli.rendering.viewer import viewer_page
 
         light_field.require_views()
-        title, light_field = (light_field.metadata.source or target.path).resolve().name, light_field.upright()
+        source = light_field.metadata.source
+        title = source.resolve().name if source else "light field"
+        light_field = light_field.upright()
         if self.upscaling is None:
-            write_viewer(target.path, title, light_field, None)
-            return {}
-        result = self.upscaling.run(light_field, device, False, progress)
-        write_viewer(target.path, title, result.stream.collect(), before=light_field)
-        return {"model": result.model}
+            return viewer_page(title, light_field, before=None), {}
+        result = self.upscaled(light_field, False, progress)
+        return viewer_page(title, result.stream.collect(), before=light_field), {"model": result.model}
 
 
-def _with_suffix_among(path: Path, *suffixes: str) -> Target:
-    if path.suffix.lower() not in suffixes:
-        raise UsageError(f"{path}: give a folder, or a name that ends in {' or '.join(suffixes)}")
-    return Target(path)
+def _own_form(source: Path) -> Form | None:
+    """Gives the form in which an input is written back. That of an image shows only when it is read."""
+    try:
+        form = form_of(source)
+    except NotAnInputError:  # Its job reports that.
+        return None
+    return _WRITTEN_BACK_AS.get(form, form)
+
+
+def _notes(warnings: list[str]) -> Facts:
+    return {"notes": warnings} if warnings else {}

@@ -1,1 +1,1 @@
-"""One module a command: parse, call, print. Commands import what is heavy themselves, to keep `--help` quick."""
+"""One module a command. Each parses, calls the function that `lfsr_cli` offers for the job, and prints."""

@@ -52,7 +52,7 @@ def _root(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # or the modules are searched for garbage again and again as they are imported
-    if isinstance(sys.stdout, io.TextIOWrapper):  # names come out as they went in, whatever the locale
+    gc.set_threshold(100_000)  # Otherwise modules are searched for garbage again and again as they are imported.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Names come out as they went in, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)
     build_app([name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS)(prog_name="lfsr")

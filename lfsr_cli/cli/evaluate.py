@@ -1,93 +1,52 @@
 """`lfsr evaluate`."""
 
-import json
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from lfsr_cli.cli import options
-from lfsr_cli.cli.reporting import print_table, reporting
+import lfsr_cli
+from lfsr_cli.cli.command import Call, Json, command, print_json, with_stdin
+from lfsr_cli.cli.reporting import print_table
+from lfsr_cli.errors import Unwritten
 
 
+@command(lfsr_cli.evaluate)
 def evaluate(
+    call: Call,
     truths: Annotated[
-        list[Path], Argument(metavar="TRUTH", help="True light fields or images, or trees of them; - is stdin.")
+        list[str],
+        Argument(metavar="TRUTH", help="True light fields or images, or folders of them. - reads a list from stdin."),
     ],
-    scale: options.Scale = None,
-    models: options.ModelList = None,
-    pred: Annotated[list[Path] | None, Option(metavar="PATH", help="Another method's output. May be repeated.")] = None,
-    protocol: Annotated[
-        str, Option(metavar="basiclfsr|upscale", help="That toolbox's test, or what `upscale` writes.")
-    ] = "basiclfsr",
-    tta: options.Tta = False,
-    consistency: Annotated[bool, Option("--consistency", help="Also compare disparity with the truth's.")] = False,
-    blur: Annotated[float, Option(min=0, max=50, metavar="SIGMA", help="Blur before reducing, in pixels.")] = 0,
-    noise: Annotated[float, Option(min=0, max=255, metavar="SIGMA", help="Noise after reducing, in 1/255.")] = 0,
-    seed: Annotated[int, Option(min=0, metavar="N", help="For the noise.")] = 0,
     out: Annotated[
-        list[Path] | None,
+        list[str] | None,
         Option(
             "--out",
             "-o",
             metavar="OUT",
-            help="A .json, .csv, .md, .tex or .html file, or a folder for all and heat maps.",
+            help="Write this .json, .csv, .md, .tex or .html file, or all five and heat maps into this folder.",
         ),
     ] = None,
-    model_files: options.ModelFiles = None,
-    views: options.Views = None,
-    layout: options.InputLayout = None,
-    grid: options.Grid = None,
-    calibration: options.Calibration = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
-    overwrite: options.Overwrite = False,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    verbose: options.Verbose = False,
+    as_json: Json = False,
 ) -> None:
     """Score models against true light fields, view by view.
 
     Each truth is reduced and enlarged again. Bicubic is always scored.
-    With no -m and no --pred, so is m2mt, or spbp-l for single images.
+    With no -m and no --pred, so is m2mt for each light field and spbp-l for each single image.
 
     \b
     Examples:
       lfsr evaluate data_for_test/SR_5x5_4x -m m2mt -m mine.pth -o report/
       lfsr evaluate scene.mat -s 4 --pred their_output/
     """
-    with reporting(quiet, verbose) as reporter:
-        from lfsr_cli.evaluation import scoring as evaluation
-        from lfsr_cli.evaluation.reports.writing import report_paths, write_reports
-        from lfsr_cli.evaluation.scenes import Degradation
-
-        settings = evaluation.Settings(
-            models=models or (),
-            predictions=pred or (),
-            scale=scale,
-            protocol=protocol,
-            tta=tta,
-            consistency=consistency,
-            degradation=Degradation(blur, noise, seed),
-            model_files=model_files or (),
-            device=device,
-            precision=precision,
-            reading=options.reading(layout, grid, views, calibration),
-        )
-        for path in out or ():
-            report_paths(path, overwrite)
-        with reporter.progress() as progress:
-            result = evaluation.evaluate(options.inputs(truths), settings, progress)
-        try:  # the files first, since a pipe may close; and the scores even if the files fail
-            for path in (out or ()) if result.report["results"] else ():
-                write_reports(path, result.report, result.comparisons, overwrite)
-        finally:
-            if as_json:
-                print(json.dumps(result.report, indent=2))
-            elif result.report["results"]:
-                _print(result.report)
-        raise typer.Exit(1 if result.report["errors"] else 0)
+    show = print_json if as_json else _print
+    try:
+        report = call(with_stdin(truths), out=out or (), keep_going=True)
+    except Unwritten as error:
+        show(error.report)
+        raise
+    show(report)
+    raise typer.Exit(1 if report["errors"] else 0)
 
 
 def _print(report: dict[str, Any]) -> None:
@@ -95,6 +54,8 @@ def _print(report: dict[str, Any]) -> None:
 
     from lfsr_cli.evaluation.reports.tables import provenance, score_table
 
+    if not report["results"]:
+        return
     table = score_table(report)
     print_table(table.header, table.rows, table.text_columns)
     for model in report["weights_sha256"]:

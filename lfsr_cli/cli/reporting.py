@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("lfsr_cli")
 
+_LABELS = {logging.ERROR: ("error: ", "red"), logging.WARNING: ("warning: ", "yellow")}
+
 
 class Reporter(logging.Handler):
     def __init__(self, quiet: bool, verbose: bool) -> None:
@@ -26,20 +28,18 @@ class Reporter(logging.Handler):
     def console(self) -> "Console":
         from rich.console import Console
 
-        # No markup, since file names may hold brackets.
+        # Markup is off, since file names may hold brackets.
         return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def emit(self, record: logging.LogRecord) -> None:
-        label, style = {logging.ERROR: ("error: ", "red"), logging.WARNING: ("warning: ", "yellow")}.get(
-            record.levelno, ("", None)
-        )
+        label, style = _LABELS.get(record.levelno, ("", None))
         self.console.print(label + record.getMessage(), style=style)
         if self.verbose and record.exc_info:
             self.console.print(logging.Formatter().formatException(record.exc_info))
 
     @contextmanager
     def progress(self) -> Iterator[Callable[[float], None]]:
-        """A bar, in a terminal, and the function that sets it to a share between 0 and 1."""
+        """Shows a bar, in a terminal, and gives the function that sets it to a share between 0 and 1."""
         if self.quiet or not self.console.is_terminal:
             yield unreported
             return
@@ -54,6 +54,7 @@ class Reporter(logging.Handler):
 @contextmanager
 def reporting(quiet: bool = False, verbose: bool = False) -> Iterator[Reporter]:
     reporter = Reporter(quiet, verbose)
+    level = log.level
     log.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
     log.addHandler(reporter)
     try:
@@ -71,10 +72,11 @@ def reporting(quiet: bool = False, verbose: bool = False) -> Iterator[Reporter]:
         raise typer.Exit(1) from error
     finally:
         log.removeHandler(reporter)
+        log.setLevel(level)
 
 
 def print_table(header: list[str], rows: list[list[str]], text_columns: int) -> None:
-    """To stdout, never wrapped or cut, with the columns after the first `text_columns` set right."""
+    """Prints to stdout, and never wraps or cuts. The columns after the first `text_columns` are set right."""
     from rich.console import Console
     from rich.table import Table
 

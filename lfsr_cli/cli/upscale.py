@@ -1,30 +1,12 @@
 """`lfsr upscale`."""
 
-from typing import TYPE_CHECKING
-
-from lfsr_cli.cli import options
-from lfsr_cli.cli.batch import Batch, batch_command
-from lfsr_cli.models.catalogue import AUTO
-
-if TYPE_CHECKING:
-    from lfsr_cli.batch.task import Task
+import lfsr_cli
+from lfsr_cli.cli.batch import Inputs, Out, run_batch
+from lfsr_cli.cli.command import Call, Json, command
 
 
-@batch_command
-def upscale(
-    batch: Batch,
-    scale: options.Scale = None,
-    model: options.Model = AUTO,
-    to: options.To = None,
-    image_format: options.Format = None,
-    strip: options.Strip = False,
-    tta: options.Tta = False,
-    chroma: options.Chroma = "auto",
-    model_files: options.ModelFiles = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
-    tile: options.Tile = "auto",
-) -> "Task":
+@command(lfsr_cli.upscale)
+def upscale(call: Call, inputs: Inputs, out: Out, as_json: Json = False) -> None:
     """Enlarge light fields or single images 2x or 4x.
 
     The output has the input's own form unless --to or the name of OUT says otherwise. A raw capture gives a
@@ -37,15 +19,4 @@ def upscale(
       lfsr upscale scene/ -o out/
       lfsr upscale photo.jpg -o large.jpg
     """
-    from lfsr_cli.batch.task import Upscaling
-    from lfsr_cli.batch.tasks import Write
-
-    tile_side = options.count_or("auto", tile, "--tile")
-    upscaling = Upscaling(model, scale, tta, precision, tile_side, tuple(model_files or ()), chroma)
-    return Write(
-        reading=batch.reading(raw_views=5),
-        upscaling=upscaling,
-        form=to,
-        image_format=options.image_format(image_format),
-        strip=strip,
-    )
+    run_batch(call, inputs, out, as_json)

@@ -1,26 +1,23 @@
 """The local attribution map (Gu and Dong, CVPR 2021), over all the views of a light field."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from lfsr_cli.diagnostics.options import AttributeOptions
 from lfsr_cli.errors import InputError, UsageError
-from lfsr_cli.imaging.colour import (
-    GREY_WEIGHTS,
-    colour_channels,
-    studio_luma,
-    to_full_range,
-    to_studio_range,
-)
+from lfsr_cli.imaging.colour import colour_channels, in_full_range, studio_luma
 from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.imaging.sharpening import blur
-from lfsr_cli.lightfield import LightField, center_of, each_view
-from lfsr_cli.models.checkpoints import Network
+from lfsr_cli.lightfield import LightField, center_of, central_slices, each_view
 from lfsr_cli.models.hardware import exact_fp32
-from lfsr_cli.models.spbp import SPBP
+from lfsr_cli.models.network import Description, Network
 from lfsr_cli.progress import Progress, unreported
+
+_VIEWS_SHOWN = 5  # A network for single images is shown among the views that it ignores.
 
 
 @dataclass(frozen=True)
@@ -38,49 +35,57 @@ class Window:
 @dataclass(frozen=True)
 class Attribution:
     values: np.ndarray
-    """(U, V, h, w): each input pixel's part in `target_change`."""
+    """Each input pixel's part in `target_change`, as (U, V, h, w)."""
     target_change: float
     """How much more gradient the window has for the real input than for the blurred one."""
     views: np.ndarray
-    """(U, V, h, w): the luma of the patch that the network saw."""
+    """The luma of the patch that the network saw, as (U, V, h, w)."""
     output: np.ndarray
     """The central view of its output."""
     window: Window
-    """Within that output."""
+    """Where the window lies within that output."""
 
     @property
     def diffusion_index(self) -> float:
-        """100 (1 - G), with G the Gini coefficient of the magnitudes: the higher, the more pixels take part."""
+        """It is 100 (1 - G), with G the Gini coefficient of the magnitudes, and grows as more pixels take part."""
         ordered = np.sort(np.abs(self.values), axis=None).astype(float)
         ranks = 2 * np.arange(1, ordered.size + 1) - ordered.size - 1
         return 100 * (1 - float(ranks @ ordered / (ordered.size * ordered.sum()))) if ordered.any() else 0.0
+
+    def as_data(self) -> dict[str, Any]:
+        magnitudes = np.abs(self.values).sum((2, 3))
+        return {
+            "diffusion_index": self.diffusion_index,
+            "target_change": self.target_change,
+            "attribution_sum": float(self.values.sum()),
+            "share_per_view": (magnitudes / (magnitudes.sum() or 1)).tolist(),
+        }
 
 
 def attribute(
     network: Network,
     light_field: LightField,
-    window: Window,
+    options: AttributeOptions,
     device: torch.device,
-    patch: int = 32,
-    steps: int = 50,
-    sigma: float = 1.2,
     progress: Progress = unreported,
 ) -> Attribution:
     """Integrates the gradient of the window's detail along a path from a blurred input to the real one."""
-    colours, window = _patch_around(window, light_field, network, patch)
+    description = network.description
+    steps = options.steps
+    x, y = options.at or (description.scale * side // 2 for side in light_field.data.shape[3:1:-1])
+    window = Window(x - options.window // 2, y - options.window // 2, options.window)
+    colours, window = _patch_around(window, light_field, description, options.patch)
     network = network.to(device)
-    center = center_of(colours.shape)
 
     def blurred(share: float) -> Tensor:
-        width = sigma * (1 - share)
+        width = options.blur * (1 - share)
         views = each_view(lambda view: blur(view, width), colours) if width else colours
         return torch.from_numpy(views).to(device)
 
     def output(views: Tensor) -> Tensor:
-        weights = views.new_tensor(GREY_WEIGHTS)
-        if isinstance(network, SPBP):
-            return to_studio_range(network(views[center].permute(2, 0, 1)[None])[0].permute(1, 2, 0) @ weights)
-        return network(to_studio_range(views @ weights)[None])[0][center]
+        inputs = description.inputs_from(views[central_slices(views.shape, description.views)])
+        luma = description.luma_of(network(inputs))
+        return luma[center_of(luma.shape)]
 
     def target(picture: Tensor) -> Tensor:
         inside = window.cut(picture)
@@ -99,11 +104,14 @@ def attribute(
     return Attribution(values.cpu().numpy(), change, studio_luma(colours), real.cpu().numpy(), window)
 
 
-def _patch_around(window: Window, light_field: LightField, network: Network, patch: int) -> tuple[np.ndarray, Window]:
-    """RGB views (U, V, h, w, 3), and the window as it lies in their enlargement."""
-    scale, side = network.config.scale, 5 if isinstance(network, SPBP) else network.config.views_per_side
-    views = light_field.central(side)
-    if not isinstance(network, SPBP) and views.grid != (side, side):
+def _patch_around(
+    window: Window, light_field: LightField, description: Description, patch: int
+) -> tuple[np.ndarray, Window]:
+    """Gives RGB views (U, V, h, w, 3), and the window as it lies in their enlargement."""
+    scale = description.scale
+    side = description.views if description.takes_views else _VIEWS_SHOWN
+    views = in_full_range(light_field.central(side))
+    if description.takes_views and views.grid != (side, side):
         raise InputError(f"has {views.grid[0]}x{views.grid[1]} views and the network takes {side}x{side}")
     height, width = views.data.shape[2:4]
     if min(window.x, window.y) < 0 or window.x + window.side > scale * width or window.y + window.side > scale * height:
@@ -116,8 +124,5 @@ def _patch_around(window: Window, light_field: LightField, network: Network, pat
     )
     cut = views.data[:, :, top : top + patch, left : left + patch]
     colours = each_view(lambda view: colour_channels(usable_view(view, views.white)), cut)
-    if views.metadata.form == "basiclfsr":  # already in studio range
-        colours = to_full_range(colours)
-    return colours.repeat(3 // colours.shape[4], 4), Window(
-        window.x - scale * left, window.y - scale * top, window.side
-    )
+    within_patch = Window(window.x - scale * left, window.y - scale * top, window.side)
+    return colours.repeat(3 // colours.shape[4], 4), within_patch

@@ -14,38 +14,39 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
+from lfsr_cli.diagnostics.options import BenchOptions
 from lfsr_cli.evaluation.published_loop import PATCH, run_published_loop
 from lfsr_cli.imaging.colour import studio_luma
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.models.catalogue import AUTO, CLEAN
-from lfsr_cli.models.checkpoints import Network
-from lfsr_cli.models.hardware import Hardware, exact_fp32
-from lfsr_cli.models.m2mt import M2MT
+from lfsr_cli.models.hardware import exact_fp32
+from lfsr_cli.models.network import Network
 from lfsr_cli.models.registry import Models
-from lfsr_cli.models.spbp import SPBP
 from lfsr_cli.synthetic.scenes import Layer, noise_texture, render
+from lfsr_cli.upscaling.options import UpscaleOptions
 from lfsr_cli.upscaling.upscaler import Upscaler
 
 
-def measure_cost(
-    models: Models, name: str, hardware: Hardware, size: tuple[int, int], repeats: int, baseline: bool
-) -> dict[str, Any]:
-    """Time and inference memory are those of `upscale` on a generated scene with views of `size`."""
-    network = models.network(CLEAN if name == AUTO else name)  # `auto` adds the time of its choice
-    side = 1 if isinstance(network, SPBP) else network.config.views_per_side
-    views = render([Layer(noise_texture(size, np.random.default_rng(0)), 0.4)], (side, side), size)
-    upscaler = Upscaler(models, name, hardware)
+def measure_cost(models: Models, name: str, options: BenchOptions) -> dict[str, Any]:
+    """Time and inference memory are those of `upscale` on a generated scene."""
+    upscaler = Upscaler(UpscaleOptions(model=name, device=options.device, precision=options.precision), models)
+    engine = upscaler.engine(CLEAN if name == AUTO else name)  # `auto` adds the time of its choice.
+    network, description, hardware = engine.network, engine.description, engine.hardware
+    size = options.size
+    views = render([Layer(noise_texture(size, np.random.default_rng(0)), 0.4)], (description.views,) * 2, size)
 
     def upscale() -> None:
         upscaler.run(LightField(views, 1.0)).stream.collect()
 
     upscale()
-    times = [_seconds(upscale) for _ in range(repeats)]
-    passes = 1 if network.config.scale == models.scale else 1 + network.config.scale**2
-    patches = passes * size[0] * size[1] / PATCH**2
+    times = [_seconds(upscale) for _ in range(options.repeats)]
+    # A second pass works on the enlarged picture.
+    areas = sum(description.scale ** (2 * index) for index in range(description.passes_for(models.scale) or 1))
+    patches = areas * size[0] * size[1] / PATCH**2
     full, over_views = multiply_adds(network)
     cost: dict[str, Any] = {
         "model": name,
+        "precision": hardware.precision.value,
         "parameters": sum(tensor.numel() for tensor in network.parameters()),
         "gmacs": patches * full / 1e9,
         "gmacs_without_view_attention": patches * (full - over_views) / 1e9,
@@ -55,29 +56,26 @@ def measure_cost(
         "seconds_min": min(times),
         "seconds_max": max(times),
     }
-    if baseline:
+    if options.baseline:
         cost["baseline_seconds"] = _baseline_seconds(network, views, models.scale, hardware.device)
         cost["speedup"] = cost["baseline_seconds"] / cost["seconds"]
     return cost
 
 
 def multiply_adds(network: Network) -> tuple[float, float]:
-    """On one 32-pixel patch: all of them, and those of M2MT-Net's attention over views, which its paper leaves out."""
+    """Counts all of them on one 32-pixel patch, and those among them that the network's paper leaves out."""
     fused = torch.backends.mha.get_fastpath_enabled()
-    torch.backends.mha.set_fastpath_enabled(False)  # the counter sees nothing inside fused attention
+    torch.backends.mha.set_fastpath_enabled(False)  # The counter sees nothing inside fused attention.
     try:
         with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
             network(_patch(network, torch.device("cpu")))
     finally:
         torch.backends.mha.set_fastpath_enabled(fused)
-    config = network.config if isinstance(network, M2MT) else None
-    over_views = 2 * config.views_per_side**4 * config.channels * PATCH**2 * config.blocks if config else 0
-    return counter.get_total_flops() / 2, over_views
+    return counter.get_total_flops() / 2, network.description.fused_products * PATCH**2
 
 
 def _patch(network: Network, device: torch.device) -> torch.Tensor:
-    planes = (3,) if isinstance(network, SPBP) else (network.config.views_per_side,) * 2
-    return torch.rand(1, *planes, PATCH, PATCH, device=device)
+    return torch.rand(1, *network.description.planes, PATCH, PATCH, device=device)
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -88,14 +86,16 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _baseline_seconds(network: Network, views: np.ndarray, scale: int, device: torch.device) -> float:
-    """Plain torch in fp32: under the published loop, or for SPBP on the whole picture."""
+    """Times plain torch in fp32: on views under the published loop, and on a single image whole."""
     plain = copy.deepcopy(network).to(device)
 
     def run(views: np.ndarray) -> object:
-        if not isinstance(plain, SPBP):
+        if plain.description.takes_views:
             return run_published_loop(lambda patch: plain(patch.to(device)), studio_luma(views), scale)
-        picture = plain(torch.from_numpy(views[0]).permute(0, 3, 1, 2).to(device))
-        return (picture if plain.config.scale == scale else plain(picture)).cpu()
+        picture = plain.description.inputs_from(torch.from_numpy(views).to(device))
+        for _ in range(plain.description.passes_for(scale) or 1):
+            picture = plain(picture)
+        return picture.cpu()
 
     with torch.inference_mode(), exact_fp32():
         run(views[:, :, :16, :32])
@@ -103,7 +103,7 @@ def _baseline_seconds(network: Network, views: np.ndarray, scale: int, device: t
 
 
 def _training_peak_bytes(network: Network, device: torch.device) -> int:
-    """One step of Adam in fp32 on one patch."""
+    """Measures one step of Adam in fp32 on one patch."""
     trained = copy.deepcopy(network).to(device).train().requires_grad_()
     optimiser = torch.optim.Adam(trained.parameters())
 
@@ -120,14 +120,14 @@ def _weight_bytes(network: Network) -> int:
 
 
 def _peak_bytes(work: Callable[[], None], device: torch.device) -> int:
-    """What `work` adds at its peak: on CUDA to the card's memory, and elsewhere in tensors and arrays."""
+    """Measures what `work` adds at its peak: on CUDA to the card's memory, and elsewhere in tensors and arrays."""
     if device.type == "cuda":
         torch.cuda.reset_peak_memory_stats(device)
         before = torch.cuda.memory_allocated(device)
         work()
         return torch.cuda.max_memory_allocated(device) - before
     with _LiveMemory():
-        torch.zeros(1)  # the first use imports much, which must not be counted
+        torch.zeros(1)  # The first use imports much, which must not be counted.
     tracemalloc.start()
     try:
         with _LiveMemory() as memory:

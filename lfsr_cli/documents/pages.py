@@ -18,7 +18,7 @@ def render_page(template: str, **values: Any) -> str:
 
 
 def data_url(picture: np.ndarray, image_format: str = "png", **options: Any) -> str:
-    """Of 8-bit grey or RGB."""
+    """Encodes a picture in 8-bit grey or RGB."""
     content = io.BytesIO()
     Image.fromarray(picture).save(content, image_format, **options)
     return f"data:image/{image_format};base64,{base64.b64encode(content.getvalue()).decode()}"

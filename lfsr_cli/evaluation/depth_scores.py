@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from lfsr_cli.errors import InputError, about
+from lfsr_cli.formats.images.reading import read_image
 
 BAD_PIXEL = 0.07
 
@@ -13,12 +13,10 @@ BAD_PIXEL = 0.07
 def score_disparity(disparity: np.ndarray, truth_path: Path, border: int) -> dict[str, float]:
     """Pixels whose truth is not finite are left out, like the border."""
     with about(truth_path, InputError):
-        try:
-            truth = cv2.imdecode(np.fromfile(truth_path, np.uint8), cv2.IMREAD_UNCHANGED)
-        except cv2.error:
-            truth = None
-        if truth is None or truth.dtype.kind != "f" or truth.ndim != 2:
+        stored = read_image(truth_path).data[0, 0]
+        if stored.dtype.kind != "f" or stored.shape[2] != 1:
             raise InputError("is not a disparity map; give a PFM with one channel")
+        truth = stored[..., 0]
         if truth.shape != disparity.shape:
             raise InputError("is {1}x{0} pixels, but the views are {3}x{2}".format(*truth.shape, *disparity.shape))
         error = (disparity - truth)[border : len(truth) - border, border : truth.shape[1] - border]

@@ -1,7 +1,7 @@
 """The things that can be scored. Each turns a scene into studio-range luma of the truth's size."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,57 +9,65 @@ import numpy as np
 import torch
 
 from lfsr_cli.errors import InputError, UsageError, about
+from lfsr_cli.evaluation.options import Protocol
 from lfsr_cli.evaluation.published_loop import MARGIN, run_published_loop
 from lfsr_cli.evaluation.scenes import Scene, scene_name
-from lfsr_cli.formats import reading as table
+from lfsr_cli.formats.reading import Reader
 from lfsr_cli.formats.search import find_sources
 from lfsr_cli.imaging.colour import studio_luma, to_unit
 from lfsr_cli.lightfield import LightField, central_views, each_view
-from lfsr_cli.models.catalogue import AUTO, BICUBIC
+from lfsr_cli.models.catalogue import AUTO, BICUBIC, SINGLE_IMAGE
 from lfsr_cli.models.engine import Engine
-from lfsr_cli.models.hardware import Hardware
-from lfsr_cli.models.m2mt import M2MT, bicubic_views
+from lfsr_cli.models.network import bicubic_planes
+from lfsr_cli.models.options import Precision
 from lfsr_cli.models.registry import Models
-from lfsr_cli.models.spbp import SPBP
 from lfsr_cli.progress import Progress, part_of
-from lfsr_cli.upscaling.ensemble import self_ensemble
+from lfsr_cli.upscaling import ensemble
+from lfsr_cli.upscaling.options import UpscaleOptions
 from lfsr_cli.upscaling.upscaler import Upscaler
 
 log = logging.getLogger(__name__)
-
-_BATCH = 8
 
 
 @dataclass(frozen=True)
 class Method:
     label: str
-    weights_sha256: str | None
     enlarge: Callable[[Scene, Progress], np.ndarray]
+    precision: Precision | None = None
+    weights_sha256: str | None = None
+    model_file_sha256: str | None = None
+    inputs: Sequence[Path] = ()
+    """The predictions that it reads."""
 
 
-def model_method(models: Models, name: str, protocol: str, hardware: Hardware, tta: bool) -> Method:
-    if name == AUTO and protocol == "basiclfsr":
+def model_method(models: Models, options: UpscaleOptions, protocol: Protocol) -> Method:
+    name = options.model
+    is_strict = protocol == Protocol.BASICLFSR
+    if name == AUTO and is_strict:
         raise UsageError("-m auto is not one network; add --protocol upscale to score it")
-    upscaler = Upscaler(models, name, hardware, tta=tta)
-    network = None if name in (AUTO, BICUBIC) else models.network(name)
-    engine = Engine(network, hardware) if network and not isinstance(network, SPBP) else None
+    upscaler = Upscaler(options, models)
+    engine = None if name in (AUTO, BICUBIC) else upscaler.engine(name)
 
     def enlarge(scene: Scene, progress: Progress) -> np.ndarray:
-        if engine and scene.is_single:
-            raise InputError(f"is a single image, which {name} cannot take; score it with -m spbp-l")
-        if protocol == "basiclfsr" and engine:
-            return _by_published_loop(engine, scene, tta, progress)
-        if protocol == "basiclfsr" and name == BICUBIC and not scene.is_single:
-            return bicubic_views(torch.from_numpy(scene.small_luma)[None], scene.scale)[0].numpy()
+        if engine and engine.description.takes_views:
+            if scene.is_single:
+                raise InputError(f"is a single image, which {name} cannot take; score it with -m {SINGLE_IMAGE}")
+            if is_strict:
+                return _by_published_loop(engine, scene, options.tta, progress)
+        if is_strict and name == BICUBIC and not scene.is_single:
+            return bicubic_planes(torch.from_numpy(scene.small_luma)[None], scene.scale)[0].numpy()
         small = LightField(scene.small, 255.0 if scene.is_single else 1.0)
         return _luma(upscaler.run(small, progress=progress).stream.collect())
 
-    return Method(name + "+tta" * (tta and name != BICUBIC), models.sha256(name), enlarge)
+    if name == BICUBIC:
+        return Method(name, enlarge)
+    precision = (engine or upscaler).hardware.precision
+    return Method(f"{name}+tta" if options.tta else name, enlarge, precision, **models.hashes(name))
 
 
-def prediction_method(path: Path, reading: table.ReadOptions, only_scene: bool) -> Method:
+def prediction_method(path: Path, reader: Reader, only_scene: bool) -> Method:
     """`path` is another method's output: one light field for one scene, or a folder with one named after each."""
-    sources = [source.path for source in find_sources([path], reading, recursive=True)]
+    sources = find_sources([path], reader, recursive=True).paths
 
     def enlarge(scene: Scene, progress: Progress) -> np.ndarray:
         named = [source for source in sources if scene_name(source) == scene.name]
@@ -67,30 +75,31 @@ def prediction_method(path: Path, reading: table.ReadOptions, only_scene: bool) 
         matches = sources if only_scene and len(sources) == 1 else named
         if len(matches) != 1:
             raise InputError(f"{path} holds {len(matches) or 'no'} predictions named {scene.name}")
-        prediction = table.read(matches[0], reading)
+        prediction = reader.read(matches[0])
         with about(matches[0], InputError):
             return _fitted(prediction, scene)
 
-    return Method(str(path), None, enlarge)
+    return Method(str(path), enlarge, inputs=sources)
 
 
 def _by_published_loop(engine: Engine, scene: Scene, tta: bool, progress: Progress) -> np.ndarray:
-    side, passes = getattr(engine.network.config, "views_per_side", 1), 8 if tta else 1
+    side = engine.description.views
     if scene.truth.shape[:2] != (side, side):
         rows, columns = scene.truth.shape[:2]
         raise InputError(f"has {rows}x{columns} views and the network takes {side}x{side}; add --protocol upscale")
-    # Outside networks were only ever run on one patch at a time.
-    batch, steps = _BATCH if isinstance(engine.network, M2MT) else 1, iter(range(passes))
+    passes = ensemble.PASSES if tta else 1
+    steps = iter(range(passes))
+    batch = engine.description.patches_at_once
 
     def whole(luma: torch.Tensor) -> torch.Tensor:
         def network(patches: torch.Tensor) -> torch.Tensor:
-            return bicubic_views(patches, scene.scale) + engine(patches, margin=MARGIN)
+            return bicubic_planes(patches, scene.scale) + engine(patches, margin=MARGIN)
 
         step = part_of(progress, next(steps), passes)
         return torch.from_numpy(run_published_loop(network, luma[0].numpy(), scene.scale, batch, step))[None]
 
     luma = torch.from_numpy(scene.small_luma)[None]
-    return (self_ensemble(whole, luma) if tta else whole(luma))[0].numpy()
+    return (ensemble.self_ensemble(whole, luma, has_views=True) if tta else whole(luma))[0].numpy()
 
 
 def _fitted(prediction: LightField, scene: Scene) -> np.ndarray:

@@ -24,8 +24,10 @@ def run_published_loop(
     rows, columns = math.ceil(height / STRIDE), math.ceil(width / STRIDE)
     margins = (MARGIN, MARGIN + STRIDE - 1)
     padded = torch.from_numpy(np.pad(luma, ((0, 0), (0, 0), margins, margins), "symmetric"))
-    patches, places = padded.unfold(2, PATCH, STRIDE).unfold(3, PATCH, STRIDE), list(np.ndindex(rows, columns))
-    kept, step = slice(MARGIN * scale, (MARGIN + STRIDE) * scale), STRIDE * scale
+    patches = padded.unfold(2, PATCH, STRIDE).unfold(3, PATCH, STRIDE)
+    places = list(np.ndindex(rows, columns))
+    kept = slice(MARGIN * scale, (MARGIN + STRIDE) * scale)
+    step = STRIDE * scale
     out = np.empty((*grid, rows, step, columns, step), np.float32)
     for first in range(0, len(places), batch):
         some = places[first : first + batch]

@@ -8,28 +8,25 @@ import numpy as np
 from PIL import Image
 
 from lfsr_cli.errors import InputError, about
-from lfsr_cli.formats import reading as table
-from lfsr_cli.formats.hdf5 import read_true_luma
+from lfsr_cli.evaluation.options import Degradation
+from lfsr_cli.formats.hdf5 import read_basiclfsr_truth
+from lfsr_cli.formats.reading import Reader
+from lfsr_cli.forms import Form
 from lfsr_cli.imaging.colour import (
     colour_channels,
     from_unit,
+    in_full_range,
     studio_luma,
     to_full_range,
     to_unit,
 )
 from lfsr_cli.imaging.resize import matlab_resize
+from lfsr_cli.imaging.scores import SSIM_WINDOW
 from lfsr_cli.imaging.sharpening import blur
-from lfsr_cli.lightfield import LightField, central_views, each_view, grid_positions
+from lfsr_cli.lightfield import LightField, each_view, grid_positions
 from lfsr_cli.memory import large_zeros
 
-
-@dataclass(frozen=True)
-class Degradation:
-    blur: float = 0.0
-    """The sigma of a Gaussian before the reduction, in pixels of the truth."""
-    noise: float = 0.0
-    """The sigma of Gaussian noise on each channel after it, in 1/255."""
-    seed: int = 0
+Truth = Path | LightField | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -38,11 +35,11 @@ class Scene:
     set: str
     scale: int
     truth: np.ndarray
-    """Studio-range luma (U, V, H, W)."""
+    """It is studio-range luma (U, V, H, W)."""
     small: np.ndarray
-    """(U, V, h, w, 1 or 3) with white at 1: float32, or uint8 for a single image."""
+    """It is (U, V, h, w, 1 or 3), as float32 with white at 1, or as uint8 for a single image."""
     full_size: tuple[int, ...]
-    """(H, W) before it was cropped."""
+    """The height and width of the truth before it was cropped."""
 
     @property
     def is_single(self) -> bool:
@@ -53,17 +50,24 @@ class Scene:
         return studio_luma(self.small)
 
 
-def load_scene(path: Path, reading: table.ReadOptions, scale: int, degradation: Degradation) -> Scene:
-    truth, stored_small = table.read(path, reading), None
+def scene_of(truth: Truth, reader: Reader, scale: int, degradation: Degradation, number: int = 1) -> Scene:
+    """A truth that has no file is named by its `number`."""
+    if isinstance(truth, Path):
+        return _load_scene(truth, reader, scale, degradation)
+    return make_scene(in_full_range(reader.take(truth)), f"scene {number}", "arrays", scale, degradation)
+
+
+def _load_scene(path: Path, reader: Reader, scale: int, degradation: Degradation) -> Scene:
+    stored = reader.read(path)
+    folders = [folder.name for folder in path.resolve().parents if folder.name not in ("test", "training")]
     with about(path, InputError):
-        if truth.metadata.form == "basiclfsr":
-            stored_small = to_full_range(truth.data)
-            luma = central_views(read_true_luma(path, reading.grid), reading.views or max(truth.grid))
-            truth = LightField(to_full_range(luma.astype(float)), 1.0)
-        folders = [folder.name for folder in path.resolve().parents if folder.name not in ("test", "training")]
+        if stored.metadata.form != Form.BASICLFSR:
+            return make_scene(stored, scene_name(path), folders[0], scale, degradation)
+        truth = in_full_range(reader.take(read_basiclfsr_truth(path, reader.options.grid)))
         scene = make_scene(truth, scene_name(path), folders[0], scale, degradation)
-    fits = stored_small is not None and stored_small.shape == scene.small.shape
-    return replace(scene, small=stored_small) if fits and not (degradation.blur or degradation.noise) else scene  # type: ignore[arg-type]
+    # The toolbox's own reduction is taken wherever it is the one that was asked for.
+    fits = stored.data.shape == scene.small.shape and not (degradation.blur or degradation.noise)
+    return replace(scene, small=to_full_range(stored.data)) if fits else scene
 
 
 def make_scene(truth: LightField, name: str, set_name: str, scale: int, degradation: Degradation) -> Scene:
@@ -71,9 +75,11 @@ def make_scene(truth: LightField, name: str, set_name: str, scale: int, degradat
 
     Single images follow their own field: sides cut to multiples of the scale, and Pillow's bicubic in 8 bits.
     """
-    single, full_size = truth.grid == (1, 1), truth.data.shape[2:4]
+    single = truth.grid == (1, 1)
+    full_size = truth.data.shape[2:4]
     height, width = (side - side % (scale if single else 4) for side in full_size)
-    if min(height, width) < 12 + 2 * scale * single:
+    border = scale if single else 0
+    if min(height, width) - 2 * border <= SSIM_WINDOW:
         raise InputError(f"{full_size[1]}x{full_size[0]} pixels are too few for SSIM's window")
     views = colour_channels(truth.data)[:, :, :height, :width]
     luma = large_zeros(views.shape[:4], np.float32)
@@ -100,7 +106,5 @@ def scene_name(path: Path) -> str:
 
 def _pillow_reduction(picture: np.ndarray, scale: int) -> np.ndarray:
     image = Image.fromarray(from_unit(picture, 255, np.uint8).squeeze())
-    return (
-        np.atleast_3d(np.array(image.resize((image.width // scale, image.height // scale), Image.Resampling.BICUBIC)))
-        / 255
-    )
+    reduced = image.resize((image.width // scale, image.height // scale), Image.Resampling.BICUBIC)
+    return np.atleast_3d(np.array(reduced)) / 255

@@ -1,1 +1,1 @@
-"""Light fields on disk: one module a form, and `table` to pick among them."""
+"""Light fields on disk. `reading` and `writing` are the ways in, and each form has a module of its own."""

@@ -6,29 +6,33 @@ from pathlib import Path
 
 import numpy as np
 
-from lfsr_cli.formats.arrays import as_light_field, parsing, pick_variable, views_shape, wanted_views
-from lfsr_cli.lightfield import LightField, Position, ViewStream
+from lfsr_cli.errors import parsing
+from lfsr_cli.formats.arrays import ArrayRequest
+from lfsr_cli.forms import Form
+from lfsr_cli.lightfield import LightField, ViewStream
 from lfsr_cli.memory import fits_in_memory
 
 
-def read_npy(path: Path, grid: Position | None, count: int | None) -> LightField:
-    with parsing("a .npy array"):
-        stored = np.lib.format.open_memmap(path, "r")  # mapping checks the header and allocates nothing
-        array = np.asarray(stored[wanted_views(stored.shape, grid, count)])
-        if fits_in_memory(array.nbytes):
-            array = np.load(path) if array.shape == stored.shape else array.copy()
-        return as_light_field(array, path, "npy", grid, stored.shape)
+def read_npy(request: ArrayRequest) -> LightField:
+    with parsing("a .npy array of numbers"):
+        stored = np.lib.format.open_memmap(request.path, "r")  # Mapping checks the header and allocates nothing.
+
+        def fetch(wanted: tuple[slice, ...]) -> np.ndarray:
+            part = np.asarray(stored[wanted])
+            if not fits_in_memory(part.nbytes):
+                return part
+            return np.load(request.path) if part.shape == stored.shape else part.copy()
+
+        return request.read(Form.NPY, stored.shape, fetch)
 
 
-def read_npz(path: Path, grid: Position | None) -> LightField:
-    with parsing("a .npz archive"), zipfile.ZipFile(path) as archive:
-        shapes = {
-            name.removesuffix(".npy"): _shape(archive, name) for name in archive.namelist() if name.endswith(".npy")
-        }
-        name = pick_variable(shapes)
-        views_shape(shapes[name], grid)
+def read_npz(request: ArrayRequest) -> LightField:
+    with parsing("a .npz archive of numbers"), zipfile.ZipFile(request.path) as archive:
+        members = [name for name in archive.namelist() if name.endswith(".npy")]
+        shapes = {name.removesuffix(".npy"): _shape(archive, name) for name in members}
+        name = request.pick(shapes)
         with archive.open(name + ".npy") as member:
-            return as_light_field(np.lib.format.read_array(member), path, "npz", grid)
+            return request.read(Form.NPZ, shapes[name], lambda wanted: np.lib.format.read_array(member)[wanted], name)
 
 
 def write_npy(path: Path, stream: ViewStream) -> None:
@@ -44,5 +48,6 @@ def write_npy(path: Path, stream: ViewStream) -> None:
 
 def _shape(archive: zipfile.ZipFile, name: str) -> tuple[int, ...]:
     with archive.open(name) as member:
-        short_header = np.lib.format.read_magic(member) == (1, 0)
-        return (np.lib.format.read_array_header_1_0 if short_header else np.lib.format.read_array_header_2_0)(member)[0]
+        if np.lib.format.read_magic(member) == (1, 0):
+            return np.lib.format.read_array_header_1_0(member)[0]
+        return np.lib.format.read_array_header_2_0(member)[0]

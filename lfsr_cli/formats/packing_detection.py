@@ -1,89 +1,140 @@
-"""Tells a mosaic or a lenslet image from an ordinary picture, and finds its grid, which neither stores."""
+"""Finds whether one picture holds views, as a mosaic or a lenslet image, and their grid, which neither form stores.
+
+What repeats across the picture only suggests grids. The geometric test judges each of them.
+"""
+
+from itertools import product
 
 import cv2
 import numpy as np
 
 from lfsr_cli.errors import InputError
 from lfsr_cli.formats.packing import split
-from lfsr_cli.forms import Layout
-from lfsr_cli.geometry.orientation import fit_parallax
+from lfsr_cli.forms import PACKED_FORMS, Form
+from lfsr_cli.geometry.proof import SMALLEST_SIDE, Parallax, measure_views
 from lfsr_cli.imaging.colour import colour_channels
-from lfsr_cli.lightfield import Position, central_views
+from lfsr_cli.lightfield import Position
 
-_MOST_VIEWS = 17
-_SMALLEST_VIEW = 16
-_LINES = 384  # sampled across the picture
-_LENSLET_STEP, _LENSLET_STEP_AT_JPEG_BLOCKS = 1.4, 4.0
-_VIGNETTING = 0.6
-_ALIKE, _SEAM, _PLAIN = 0.5, 1.5, 0.1
+_FEWEST_VIEWS, _MOST_VIEWS = 3, 33
+_LINES = 384  # So many rows or columns of pixels are looked at.
+_STRIP_SAMPLES = 12
+_ALIKE = 0.4  # Neighbouring strips of a mosaic correlate at least this much.
+_SIGNIFICANT = 3.0  # Steps that repeat with a period must stand out by this factor from those that chance gives.
+_NEARLY_ALL = 0.8
+_JPEG_BLOCKS = (8, 16)
+_ZOOM_MARGINS = (0.15, 0.05)  # Sharpening and noise take the disparity of an ordinary picture this far out of its range.
+_SEAM = 1.1
+_BESIDE_A_SEAM = (-3, -2, -1, 1, 2, 3)
 
 
-def detect_layout(picture: np.ndarray, layout: Layout | None, grid: Position | None) -> tuple[Layout, Position]:
-    """Completes what the user gave. A mosaic or lenslet image counts as one only if its views show parallax."""
-    if layout == Layout.SINGLE or grid == (1, 1):
-        return Layout.SINGLE, (1, 1)
-    if layout in (Layout.MOSAIC, Layout.LENSLET) and grid:
-        return layout, grid
-    colours = colour_channels(picture)
-    plane = colours[..., colours.shape[2] // 2]
-    lines = [np.nan_to_num(way[:: len(way) // _LINES | 1].astype(np.float32)) for way in (plane.T, plane)]
-    for candidate, count in ((Layout.MOSAIC, _mosaic_count), (Layout.LENSLET, _lenslet_period)):
-        if layout not in (None, Layout.VIEWS, candidate):
-            continue
-        found = count(lines[0], grid and grid[0]), count(lines[1], grid and grid[1])
-        if found != (1, 1) and (grid == found or layout == candidate):
-            return candidate, found
-        if grid is None and min(found) > 2 and _shows_parallax(split(plane[..., None], candidate, found)):
-            return candidate, found
-    if layout in (Layout.MOSAIC, Layout.LENSLET):
-        raise InputError(f"does not show how many views this {layout} has; give --grid UxV")
+def detect_packing(picture: np.ndarray, layout: Form | None, grid: Position | None) -> tuple[Form, Position] | None:
+    """Completes what the user gave, for a picture (H, W, C). None stands for an ordinary picture."""
+    if layout == Form.IMAGE or grid == (1, 1):
+        return None
+    given = layout if layout in PACKED_FORMS else None
+    if given and grid:
+        (other,) = set(PACKED_FORMS) - {given}
+        if not proves(picture, given, grid) and proves(picture, other, grid):
+            raise InputError(f"its views are laid out as a {other}, not as a {given}; give --layout {other}")
+        return given, grid
+    for form in [given] if given else PACKED_FORMS:
+        for candidate in [grid] if grid else _suggested_grids(picture, form, fewest=1 if given else _FEWEST_VIEWS):
+            if proves(picture, form, candidate, is_declared=bool(given or grid)):
+                return form, candidate
+    if given:
+        raise InputError(f"does not show how many views this {given} has; give --grid UxV")
     if grid:
         raise InputError("does not show how its views are laid out; give --layout mosaic or --layout lenslet")
-    return Layout.SINGLE, (1, 1)
+    return None
 
 
-def _counts(length: int, only: int | None) -> list[int]:
-    if only:
-        return [only] if only > 1 and length % only == 0 and length > only else []
-    return [count for count in range(2, _MOST_VIEWS + 1) if length % count == 0 and length // count >= _SMALLEST_VIEW]
+def proves(picture: np.ndarray, form: Form, grid: Position, is_declared: bool = False) -> bool:
+    """Where the user has declared that the picture holds views, a flat scene is no reason for doubt."""
+    height, width = (side - side % count for side, count in zip(picture.shape, grid, strict=False))
+    if min(height, width) == 0 or (form == Form.MOSAIC and (height, width) != picture.shape[:2]):
+        return False
+    parallax = measure_views(split(picture[:height, :width], form, grid))
+    if parallax is None or not (parallax.proves_views or (is_declared and parallax.is_steady)):
+        return False
+    if parallax.has_relief:
+        return True
+    # The views of a flat scene are shifted copies, which can be cut from an ordinary picture too.
+    if form == Form.MOSAIC:
+        return is_declared or _has_seams(picture, grid)
+    return not _is_like_any_picture(parallax)
 
 
-def _lenslet_period(lines: np.ndarray, only: int | None) -> int:
-    """Within a lens, neighbouring pixels show the same point; from one lens to the next there is a step."""
-    steps, levels = np.abs(np.diff(lines, append=lines[:, -1:])).mean(0), lines.mean(0)
-    scores = {1: 1.0}
-    for period in _counts(lines.shape[1], only):
-        step, level = (profile.reshape(-1, period).mean(0) for profile in (steps, levels))
-        needed = _LENSLET_STEP if 8 % period and period % 8 else _LENSLET_STEP_AT_JPEG_BLOCKS
-        if step[-1] > max(needed * np.median(step[:-1]), 0.9 * step.max()) and step[:-1].any():
-            scores[period] = float(step[-1] / step[:-1].mean())
-        elif period >= 7 and max(level[0], level[-1]) < _VIGNETTING * level[period // 4 : -(period // 4)].min():
-            scores[period] = 10.0  # dark rims hide the step, and tell as much
-    return max(scores, key=lambda period: scores[period])
+def _is_like_any_picture(lenslet: Parallax) -> bool:
+    """Every Nth pixel of any picture makes views 1/N of a pixel apart, or less where it was enlarged in blocks."""
+    low, high = lenslet.disparities
+    return low > -_ZOOM_MARGINS[0] and high < 1 / max(2, min(lenslet.grid)) + _ZOOM_MARGINS[1]
 
 
-def _mosaic_count(lines: np.ndarray, only: int | None) -> int:
-    """Strips are alike, and meet at a seam or on a plain background. A repeating texture does neither."""
-    steps = np.abs(np.diff(lines)).mean(0)
-    for count in reversed(_counts(lines.shape[1], only)):
-        width = lines.shape[1] // count
-        seams = np.arange(1, count) * width - 1
-        at_seams = np.median(np.max([steps.take(seams + i, mode="clip") for i in (-1, 0, 1)], 0))
-        beside = np.median([steps.take(seams + i, mode="clip") for i in (-5, -4, -3, 3, 4, 5)])
-        if _PLAIN * steps.mean() <= at_seams <= _SEAM * beside:
-            continue
-        strips = cv2.resize(lines, (count * 12, len(lines)), interpolation=cv2.INTER_AREA).reshape(
-            len(lines), count, 12
-        )
-        strips = strips - strips.mean(2, keepdims=True)
-        energies = np.square(strips).sum((0, 2), dtype=float)
-        products = (strips[:, 1:] * strips[:, :-1]).sum((0, 2), dtype=float)
-        likeness = products / (np.sqrt(energies[1:] * energies[:-1]) + 1e-12)
-        if np.median(likeness) > _ALIKE and not (strips[:, 1:] == strips[:, :-1]).all((0, 2)).any():
-            return count
-    return 1
+def _has_seams(picture: np.ndarray, grid: Position) -> bool:
+    """A mosaic breaks exactly where its views meet. Wallpaper runs on, or breaks a little farther along each time."""
+    contrasts = []
+    for lines, count in zip(_sampled_lines(picture), grid, strict=True):
+        steps = np.abs(np.diff(lines)).mean(0)
+        seams = np.arange(1, count) * (lines.shape[1] // count) - 1
+        contrasts += list(steps[seams] / (steps[seams[:, None] + _BESIDE_A_SEAM].max(1) + 1e-9))
+    return bool(np.median(contrasts) > _SEAM)
 
 
-def _shows_parallax(views: np.ndarray) -> bool:
-    central = np.nan_to_num(central_views(views, 3)[..., 0].astype(np.float32, order="C"))
-    return fit_parallax(central / (2 * central.mean((2, 3), keepdims=True) + 1e-9)) is not None
+def _sampled_lines(picture: np.ndarray) -> list[np.ndarray]:
+    """Gives some columns, and then some rows, each as float32 (N, length)."""
+    colours = colour_channels(picture)
+    plane = colours[..., colours.shape[2] // 2]
+    some = (way[:: len(way) // _LINES | 1] for way in (plane.T, plane))
+    return [np.nan_to_num(lines.astype(np.float32), posinf=0, neginf=0) for lines in some]
+
+
+def _suggested_grids(picture: np.ndarray, form: Form, fewest: int) -> list[Position]:
+    suggest = _mosaic_counts if form == Form.MOSAIC else _lenslet_periods
+    sides = []
+    for lines in _sampled_lines(picture):
+        counts = range(max(2, fewest), min(_MOST_VIEWS, lines.shape[1] // SMALLEST_SIDE) + 1)
+        sides.append([*(suggest(lines, counts) if counts else ()), *range(fewest, 2)])
+    # A grid of 9x9 views also passes for one of 3x3 larger ones, so the finest comes first.
+    return sorted(set(product(*sides)) - {(1, 1)}, key=lambda grid: -grid[0] * grid[1])
+
+
+def _mosaic_counts(lines: np.ndarray, counts: range) -> list[int]:
+    """Lists the numbers of strips into which the lines fall such that neighbouring strips are alike."""
+    likenesses = {}
+    for count in (count for count in counts if lines.shape[1] % count == 0):
+        small = cv2.resize(lines, (count * _STRIP_SAMPLES, len(lines)), interpolation=cv2.INTER_AREA)
+        strips = small.reshape(len(lines), count, _STRIP_SAMPLES).astype(float)
+        strips -= strips.mean(2, keepdims=True)
+        energies = np.square(strips).sum((0, 2))
+        products = (strips[:, 1:] * strips[:, :-1]).sum((0, 2))
+        likenesses[count] = np.median(products / (np.sqrt(energies[1:] * energies[:-1]) + 1e-12))
+    return [count for count, likeness in likenesses.items() if likeness > _ALIKE]
+
+
+def _lenslet_periods(lines: np.ndarray, periods: range) -> list[int]:
+    """Gives the period with which the pixels repeat most. If JPEG's blocks may be the cause, it gives the next too."""
+    # Lenses show as dark rims in the levels, and as a jump from one lens to the next in the steps.
+    profiles = np.stack([lines[:, 1:].mean(0, dtype=float), np.sqrt(np.abs(np.diff(lines))).mean(0, dtype=float)])
+    rest = profiles - cv2.GaussianBlur(profiles, (0, 1), _MOST_VIEWS / 2)
+    rest /= rest.std(1, keepdims=True) + 1e-9
+    first = _strongest_period(rest, periods)
+    if first not in _JPEG_BLOCKS:
+        return [first] if first else []
+    second = _strongest_period(rest - _repeating_part(rest, first), periods)
+    return [first, second] if second else [first]
+
+
+def _strongest_period(profiles: np.ndarray, periods: range) -> int | None:
+    gains = {}
+    for period in periods:
+        pattern = _repeating_part(profiles, period)
+        by_chance = (period - 1) * np.var(profiles - pattern, axis=1)
+        gains[period] = (np.square(pattern).sum(1) - _SIGNIFICANT * by_chance).clip(0).sum()
+    # Every multiple of the true period explains as much as it does.
+    best = max(gains.values())
+    return min(period for period in periods if gains[period] >= _NEARLY_ALL * best) if best > 1 else None
+
+
+def _repeating_part(profiles: np.ndarray, period: int) -> np.ndarray:
+    phases = np.arange(profiles.shape[1]) % period
+    return np.stack([(np.bincount(phases, profile) / np.bincount(phases))[phases] for profile in profiles])

@@ -1,142 +1,149 @@
-"""Picks the reader for a path, by its content, and the writer for a form."""
+"""Reads any input, by the reader that its content calls for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from lfsr_cli import exif
-from lfsr_cli.errors import InputError, about
-from lfsr_cli.formats import images, npy
-from lfsr_cli.formats import packed_image as pictures
-from lfsr_cli.formats import view_folder as views
-from lfsr_cli.formats.sidecar import Record, sidecar_of
-from lfsr_cli.forms import ARRAY_FORMS, Form, Layout
-from lfsr_cli.lightfield import LightField, Position, ViewStream
-from lfsr_cli.lytro import container, frames
+import numpy as np
 
-RAW_SUFFIXES = {*frames.CONTAINER_SUFFIXES, ".raw"}
-_KIND_OF_SUFFIX = {**ARRAY_FORMS, ".npz": "npz", **dict.fromkeys(RAW_SUFFIXES, "raw")}
-_KIND_OF_SIGNATURE = {
-    container.SIGNATURE: "raw",
-    b"\x93NUMPY": "npy",
-    b"PK\3\4": "npz",
-    b"MATLAB": "mat",
-    b"\x89HDF": "h5",
-    **dict.fromkeys(images.SIGNATURES, "image"),
-}
-READABLE_SUFFIXES = {*_KIND_OF_SUFFIX, *images.READABLE_SUFFIXES}
+from lfsr_cli.errors import InputError, about
+from lfsr_cli.files.identity import is_folder
+from lfsr_cli.files.listings import Listings
+from lfsr_cli.formats import npy
+from lfsr_cli.formats.arrangements import Arrangement
+from lfsr_cli.formats.arrays import ArrayRequest
+from lfsr_cli.formats.images.reading import open_image
+from lfsr_cli.formats.multi_frame import read_frames
+from lfsr_cli.formats.options import ALL, ReadOptions, Reversal
+from lfsr_cli.formats.packed_image import unpack_image, unpack_picture
+from lfsr_cli.formats.sidecar import Sidecar, read_sidecar, sidecar_of
+from lfsr_cli.formats.sniffing import form_of
+from lfsr_cli.formats.view_finding import find_views, images_in
+from lfsr_cli.formats.view_folder import read_views
+from lfsr_cli.forms import PACKED_FORMS, Form
+from lfsr_cli.lightfield import LightField, Metadata
+from lfsr_cli.lytro.calibration import Calibration
+from lfsr_cli.lytro.frames import metadata_files
+
+_REVERSED_AXES = {Reversal.ROWS: (0,), Reversal.COLUMNS: (1,), Reversal.BOTH: (0, 1)}
 
 
 @dataclass(frozen=True)
-class ReadOptions:
-    layout: Layout | None = None
-    grid: Position | None = None
-    views: int | None = None
-    """Keep only the central views, this many a side."""
-    calibration: Path | None = None
-    raw_views: int | None = None
-    """The views a side to decode from a raw capture when `views` is not given. None is all the usable ones."""
+class Reader:
+    """Reads the inputs of one run. It takes each folder as it first saw it."""
 
+    options: ReadOptions = field(default_factory=ReadOptions)
+    default_views: int | None = None
+    """How many views a side to take when the options do not say. None stands for all."""
+    capture_views: int | None = None
+    """The same, for raw captures alone."""
+    listings: Listings = field(default_factory=Listings)
 
-def kind_of(path: Path) -> str:
-    """`views`, `raw`, `npy`, `npz`, `h5`, `mat` or `image`."""
-    if path.is_dir():
-        return Form.VIEWS
-    named = _KIND_OF_SUFFIX.get(path.suffix.lower(), "image")
-    try:
-        with path.open("rb") as file:
-            start = file.read(8)
-    except OSError:
-        return named
-    shown = next((kind for signature, kind in _KIND_OF_SIGNATURE.items() if start.startswith(signature)), named)
-    return named if (shown, named) == (Form.H5, Form.MAT) else shown  # as Octave and scripts write version 7.3
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(self.options.calibration, self.listings)
 
+    def views_of(self, form: Form | None) -> int | None:
+        """Says how many views a side are taken from an input of this form. None stands for all."""
+        if self.options.views:
+            return None if self.options.views == ALL else self.options.views
+        return (self.capture_views if form == Form.RAW else None) or self.default_views
 
-def own_form(path: Path) -> Form | None:
-    """The form in which an input is written back. None for an image, whose layout shows only when it is read."""
-    kind = kind_of(path)
-    return None if kind == "image" else Form({"raw": Form.VIEWS, "npz": Form.NPY}.get(kind, kind))
+    def read(self, path: Path, needed: int | None = None) -> LightField:
+        """`needed` says that the work looks at no more views a side than this, so that the rest can stay unread."""
+        with about(path, InputError):
+            if not is_folder(path):
+                path.open("rb").close()  # Otherwise a missing or locked file would be reported as a damaged one.
+            form = form_of(path)
+            count = _fewest(self.views_of(form), needed)
+            # The centre of an even grid depends on its order.
+            return self._finished(self._read(path, form, None if self.options.reverse else count), count)
 
+    def take(self, source: Path | LightField | np.ndarray, needed: int | None = None) -> LightField:
+        """Reads a path, or applies the same options to what a Python caller already has in memory."""
+        if isinstance(source, Path):
+            return self.read(source, needed)
+        if isinstance(source, np.ndarray):
+            array = source
+            light_field = self._request(Path(), None, None).read(Form.NPY, array.shape, lambda part: array[part])
+            source = self._unpacked_if_asked(replace(light_field, metadata=Metadata()), None)
+        return self._finished(source, _fewest(self.views_of(None), needed))
 
-def read(path: Path, options: ReadOptions | None = None) -> LightField:
-    options = options or ReadOptions()
-    with about(path, InputError):
-        if not path.is_dir():
-            path.open("rb").close()  # so that a missing or locked file is not reported as a damaged one
-        light_field = _read(path, options, _read_sidecar(path))
-    return light_field.central(options.views) if options.views else light_field
+    def view_files(self, folder: Path) -> Arrangement[Path] | None:
+        """Gives None for a folder that holds no views."""
+        return find_views(folder, self.options.layout, self.options.grid, self.listings)
 
+    def files_of(self, path: Path) -> list[Path]:
+        """Lists every file that reading `path` draws on, apart from white images."""
+        if is_folder(path):
+            views = self.view_files(path)
+            files = sorted(views.places.values()) if views else []
+        else:
+            files = [path, *(metadata_files(path, self.listings) if path.suffix.lower() == ".raw" else ())]
+        return files + [sidecar for sidecar in [sidecar_of(path)] if sidecar.is_file()]
 
-def write(stream: ViewStream, path: Path, form: Form, image_format: str) -> None:
-    """Straight to `path`, which callers take from `atomic.staged`."""
-    if image_format == "tiff" and form not in ARRAY_FORMS.values() and exif.orientation(stream.metadata.exif) != 1:
-        stream = _upright(stream, form)  # readers of TIFF disagree on its orientation tag
-    match form:
-        case Form.VIEWS:
-            views.write_views(path, stream, image_format)
-        case Form.NPY:
-            npy.write_npy(path, stream)
-        case Form.H5:
-            from lfsr_cli.formats.hdf5 import write_h5
+    def _finished(self, light_field: LightField, count: int | None) -> LightField:
+        if self.options.reverse:
+            light_field = replace(light_field, data=np.flip(light_field.data, _REVERSED_AXES[self.options.reverse]))
+        return light_field.central(count) if count else light_field
 
-            write_h5(path, stream)
-        case Form.MAT:
-            from lfsr_cli.formats.matlab import write_mat
-
-            write_mat(path, stream)
-        case _:
-            pictures.write_picture(path, stream, form, image_format)
-    if (record := _left_over(stream, form, image_format)).says_anything:
-        sidecar_of(path).write_text(record.text())
-
-
-def _upright(stream: ViewStream, form: Form) -> ViewStream:
-    light_field = stream.collect()
-    return (light_field.central(1) if form == Form.CENTER else light_field).upright().stream()
-
-
-def _read(path: Path, options: ReadOptions, record: Record | None) -> LightField:
-    """h5py and SciPy are imported only for the files that need them."""
-    layout, grid, count = options.layout, options.grid, options.views
-    match kind := kind_of(path):
-        case "raw":
+    def _read(self, path: Path, form: Form, count: int | None) -> LightField:
+        if form == Form.RAW:
             from lfsr_cli.lytro.decode import decode
 
-            return decode(path, count or options.raw_views, options.calibration)
-        case "image":
-            light_field = pictures.read_picture(path, layout, grid, record)
-        case Form.VIEWS:
-            light_field = views.read_views(path, grid, count)
-        case Form.H5:
+            return decode(path, count or self.views_of(form), self.calibration)
+        sidecar = read_sidecar(path)
+        if form == Form.VIEWS:
+            light_field = self._read_folder(path, count)
+        elif form == Form.IMAGE:
+            light_field = self._read_image(path, count, sidecar)
+        else:
+            light_field = self._read_array(path, form, count, sidecar)
+        return sidecar.applied_to(light_field) if sidecar else light_field
+
+    def _read_folder(self, folder: Path, count: int | None) -> LightField:
+        if files := self.view_files(folder):
+            return read_views(folder, files, count)
+        if images_in(folder, self.listings):
+            raise InputError("holds no light field; if its pictures are views, give --grid UxV")
+        raise InputError("holds no light field; -r searches the folders in it")
+
+    def _read_image(self, path: Path, count: int | None, sidecar: Sidecar | None) -> LightField:
+        frames = open_image(path)
+        if frames.count > 1:
+            return read_frames(frames, self.options.grid, count)
+        image = LightField.from_array(frames.pixels(0), frames.metadata)
+        return unpack_image(image, self.options.layout, self.options.grid, count, sidecar)
+
+    def _read_array(self, path: Path, form: Form, count: int | None, sidecar: Sidecar | None) -> LightField:
+        """h5py and SciPy are imported only for the files that need them."""
+        request = self._request(path, count, sidecar)
+        if form == Form.H5:
             from lfsr_cli.formats.hdf5 import read_h5
 
-            light_field = read_h5(path, grid, count)
-        case Form.MAT:
+            light_field = read_h5(request)
+        elif form == Form.MAT:
             from lfsr_cli.formats.matlab import read_mat
 
-            light_field = read_mat(path, grid, count)
-        case Form.NPY:
-            light_field = npy.read_npy(path, grid, count)
-        case _:
-            light_field = npy.read_npz(path, grid)
-    one_picture = kind != "image" and (light_field.metadata.stored_grid or light_field.grid) == (1, 1)
-    if one_picture and (grid or layout in (Layout.MOSAIC, Layout.LENSLET)):
-        light_field = pictures.as_views(light_field, layout, grid)
-    return record.applied_to(light_field) if record else light_field
+            light_field = read_mat(request)
+        else:
+            light_field = npy.read_npy(request) if form == Form.NPY else npy.read_npz(request)
+        if sidecar and sidecar.grid != light_field.metadata.stored_grid:
+            grid = "{}x{}".format(*sidecar.grid)
+            raise InputError(
+                f"its sidecar describes {grid} views, which it does not have; delete the sidecar if it is old"
+            )
+        return self._unpacked_if_asked(light_field, count)
+
+    def _request(self, path: Path, count: int | None, sidecar: Sidecar | None) -> ArrayRequest:
+        return ArrayRequest(path, self.options.grid, count, self.options.variable, sidecar is not None)
+
+    def _unpacked_if_asked(self, array: LightField, count: int | None) -> LightField:
+        """A picture in an array is taken for a mosaic or a lenslet image only when the user says so."""
+        is_one_picture = (array.metadata.stored_grid or array.grid) == (1, 1)
+        if is_one_picture and (self.options.grid or self.options.layout in PACKED_FORMS):
+            return unpack_picture(array, self.options.layout, self.options.grid, count)
+        return array
 
 
-def _read_sidecar(path: Path) -> Record | None:
-    sidecar = sidecar_of(path)
-    with about(sidecar.name, InputError):
-        return Record.parse(sidecar.read_bytes()) if sidecar.is_file() else None
-
-
-def _left_over(stream: ViewStream, form: Form, image_format: str) -> Record:
-    """What needs a file of its own."""
-    record = Record.of(stream)
-    if form in (Form.H5, Form.MAT):
-        return Record(stream.shape)
-    if form == Form.NPY:
-        return record
-    layout = Layout(form) if form in (Form.MOSAIC, Form.LENSLET) else None
-    record = replace(record, grey=stream.shape[4] == 2)  # images hold grey with alpha as RGBA
-    return replace(record, layout=layout, white=None, icc=None, exif=record.exif if image_format == "tiff" else None)
+def _fewest(*counts: int | None) -> int | None:
+    return min(filter(None, counts), default=None)

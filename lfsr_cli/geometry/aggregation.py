@@ -3,26 +3,21 @@
 import cv2
 import numpy as np
 
-_WINDOW, _FLAT = (3, 3), 0.006
-_SLANT, _JUMP = 0.0005, 0.01  # the price of a step of one label, and of a larger one where the picture is flat
-_JUMP_EDGE = 0.02
+from lfsr_cli.imaging.guided_filter import GuidedFilter
+
+_WINDOW = (3, 3)
+_FLAT = 0.006
+_SLANT = 0.0005  # This is the price of a step of one label.
+_JUMP = 0.01  # This is the price of a larger step where the picture is flat.
+_JUMP_EDGE = 0.02  # An edge of this contrast makes that step cheaper by a factor of e.
 
 
-class GuidedFilter:
-    """He, Sun and Tang's mean, which stops at the edges of a guide."""
-
-    def __init__(self, guide: np.ndarray) -> None:
-        self.guide, self.mean = guide, cv2.blur(guide, _WINDOW)
-        self.spread = cv2.blur(guide * guide, _WINDOW) - self.mean**2 + _FLAT**2
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        mean = cv2.blur(values, _WINDOW)
-        slope = (cv2.blur(values * self.guide, _WINDOW) - mean * self.mean) / self.spread
-        return cv2.blur(slope, _WINDOW) * self.guide + cv2.blur(mean - slope * self.mean, _WINDOW)
+def cost_filter(guide: np.ndarray) -> GuidedFilter:
+    return GuidedFilter(guide, lambda values: cv2.blur(values, _WINDOW), _FLAT)
 
 
 def path_costs(costs: np.ndarray, guide: np.ndarray) -> np.ndarray:
-    """Semi-global matching on (H, labels, W): the cost of the best paths to each label from above and from below."""
+    """Matches semi-globally on (H, labels, W). Gives the cost of the best paths to each label, down and up."""
     total = np.zeros_like(costs)
     jumps = _SLANT + _JUMP * np.exp(-np.abs(np.diff(guide, axis=0)) / _JUMP_EDGE)
     for step in (1, -1):

@@ -6,49 +6,53 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from lfsr_cli.geometry.aggregation import GuidedFilter, path_costs
+from lfsr_cli.geometry.aggregation import cost_filter, path_costs
+from lfsr_cli.geometry.disparity_range import disparity_range
 from lfsr_cli.geometry.normalised_views import NormalisedViews
-from lfsr_cli.geometry.shear import whole_disparities
 from lfsr_cli.geometry.shifting import b_spline, shifted, warped
-from lfsr_cli.lightfield import Position, each_view, grid_positions
+from lfsr_cli.imaging.guided_filter import GuidedFilter
+from lfsr_cli.imaging.resize import reduced_views
+from lfsr_cli.lightfield import Position, grid_positions
 from lfsr_cli.parallel import parallel_map
 
-_STEP = 0.2  # pixels that the outermost view moves between labels
+_STEP = 0.2  # The outermost view moves this many pixels between labels.
 _MOST_LABELS = 128
-_NOISE, _MISMATCH, _EDGE_MISMATCH = 0.006, 0.012, 0.06  # in brightness; errors count up to the last two
-_OCCLUSION_PRICE = 1.5  # how much better half of the views must match than all of them
+_VIEWS_EACH_WAY = 4
+# These three are in brightness. An error counts up to the mismatch, or along an edge up to the larger one.
+_NOISE = 0.006
+_MISMATCH = 0.012
+_EDGE_MISMATCH = 0.06
+_OCCLUSION_PRICE = 1.5  # Half of the views must match this much better than all of them.
 _DIRECTIONS = 8
 _SURVEY_PIXELS = 20_000
-_BAND_PIXELS = 50_000  # whose errors in all the views stay in cache
-_EDGE_REACH, _EDGE_JUMP, _LIKENESS = 3, 0.3, 0.3
+_BAND_PIXELS = 50_000  # The errors of so many pixels in all the views stay in cache.
+_EDGE_REACH = 3
+_EDGE_JUMP = 0.3
+_LIKENESS = 0.3
 
 
 def scene_disparity(field: NormalisedViews, reference: Position, most_pixels: int) -> np.ndarray:
-    """From the 9x9 views around `reference`, reduced to `most_pixels` each if they have more."""
-    near = tuple(slice(max(0, index - 4), index + 5) for index in reference)
-    views, live, (height, width) = field.views[near], ~field.dead[near], field.views.shape[2:]
+    """Estimates it from the 9x9 views around `reference`, reduced to `most_pixels` each if they have more."""
+    near = tuple(slice(max(0, index - _VIEWS_EACH_WAY), index + _VIEWS_EACH_WAY + 1) for index in reference)
+    live = ~field.dead[near]
+    height, width = field.views.shape[2:]
     reference = reference[0] - near[0].start, reference[1] - near[1].start
-    views = _reduced(views, most_pixels)
+    views = _reduced(field.views[near], most_pixels)
     gains = _fine_gains(_reduced(views, _SURVEY_PIXELS), reference, live)
-    disparity = estimate_disparity(views * gains[..., None, None], reference, live)
-    return cv2.resize(disparity, (width, height), interpolation=cv2.INTER_NEAREST_EXACT) * np.float32(
-        width / views.shape[3]
-    )
+    disparity = estimate_disparity(views * gains[..., None, None], reference, live, must_match=True)
+    disparity *= np.float32(width / views.shape[3])
+    return cv2.resize(disparity, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def _reduced(views: np.ndarray, most_pixels: int) -> np.ndarray:
-    factor = math.sqrt(most_pixels / views[0, 0].size)
-    size = [max(1, round(factor * side)) for side in views.shape[:1:-1]]
-    return views if factor >= 1 else each_view(lambda view: cv2.resize(view, size, interpolation=cv2.INTER_AREA), views)
+    return reduced_views(views, math.sqrt(most_pixels / views[0, 0].size))
 
 
 def _fine_gains(views: np.ndarray, reference: Position, live: np.ndarray) -> np.ndarray:
-    """From a rough match. On smooth shading, half a percent of brightness passes for parallax."""
-    disparity, center, gains = (
-        estimate_disparity(views, reference, live),
-        views[reference],
-        np.ones(live.shape, np.float32),
-    )
+    """Finds them from a rough match. On smooth shading, half a percent of brightness passes for parallax."""
+    disparity = estimate_disparity(views, reference, live)
+    center = views[reference]
+    gains = np.ones(live.shape, np.float32)
     lit = center > 0.5 * np.median(center)
     for position in np.argwhere(live) if lit.any() else ():
         moved = warped(views[tuple(position)], disparity, position - reference)
@@ -56,11 +60,14 @@ def _fine_gains(views: np.ndarray, reference: Position, live: np.ndarray) -> np.
     return gains
 
 
-def estimate_disparity(views: np.ndarray, reference: Position, live: np.ndarray) -> np.ndarray:
-    """(H, W) in pixels a view, positive nearer, from equally bright grey views (U, V, H, W) of which `live` count.
+def estimate_disparity(
+    views: np.ndarray, reference: Position, live: np.ndarray, must_match: bool = False
+) -> np.ndarray:
+    """Gives (H, W) in pixels a view, positive nearer, from equally bright grey views (U, V, H, W) that are `live`.
 
     A point beside an edge is hidden from the views on one side, so each label's cost is the best among all the views
     and the halves of them in eight directions. Semi-global matching then fills flat areas from their surroundings.
+    With `must_match`, views that have too little in common are refused.
     """
     offsets = grid_positions(live.shape) - reference
     used = live & offsets.any(-1)
@@ -68,9 +75,12 @@ def estimate_disparity(views: np.ndarray, reference: Position, live: np.ndarray)
         return np.zeros(views.shape[2:], np.float32)
     center, *others = (cv2.bilateralFilter(view, 5, _NOISE, 1.2) for view in (views[reference], *views[used]))
     offsets = offsets[used].astype(np.float32)
-    labels, subsets = _labels(views, reference, float(np.abs(offsets).max())), _subsets(offsets)
+    low, high = disparity_range(views, reference, must_match)
+    count = math.ceil((high - low) * float(np.abs(offsets).max()) / _STEP) + 1
+    labels = np.linspace(low, high, min(_MOST_LABELS, count))
+    subsets = _subsets(offsets)
     smooth = shifted(center, 0, 0, b_spline)
-    costs, sideways = _matching_costs(smooth, others, offsets, subsets, labels, GuidedFilter(center))
+    costs, sideways = _matching_costs(smooth, others, offsets, subsets, labels, cost_filter(center))
     down, across = parallel_map(path_costs, (costs, sideways), (smooth, smooth.T))
     for label in range(len(labels)):
         down[:, label] += cv2.transpose(across[:, label]) + 4 * costs[:, label]
@@ -86,7 +96,7 @@ def _matching_costs(
     labels: np.ndarray,
     pool_costs: GuidedFilter,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(H, labels, W), and the same as (W, labels, H). The other views are moved by the spline that made `smooth`."""
+    """Gives them as (H, labels, W) and as (W, labels, H). The others are moved by the spline that made `smooth`."""
     margin = math.ceil(np.abs(labels).max() * np.abs(offsets).max()) + 2
     padded = [np.pad(view, margin, "edge") for view in others]
 
@@ -115,16 +125,8 @@ def _matching_costs(
     return costs, sideways
 
 
-def _labels(views: np.ndarray, reference: Position, reach: float) -> np.ndarray:
-    """They span what a coarse search finds, with a margin for its rounding."""
-    near = (grid_positions((3, 3)) + np.subtract(reference, 1)).clip(0, np.subtract(views.shape[:2], 1))
-    coarse = whole_disparities(views, near, slice(0, views.shape[2]), slice(0, views.shape[3]))
-    low, high = np.quantile(coarse, (0.002, 0.998)) if len(coarse) else (0, 0)
-    return np.linspace(low - 1, high + 1, min(_MOST_LABELS, math.ceil((high - low + 2) * reach / _STEP) + 1))
-
-
 def _subsets(offsets: np.ndarray) -> np.ndarray:
-    """(subsets, views): weights that average over all the views, and then over each half of them."""
+    """Gives weights (subsets, views) that average over all the views, and then over each half of them."""
     angles = 2 * np.pi * np.arange(_DIRECTIONS) / _DIRECTIONS
     halves = np.column_stack([np.sin(angles), np.cos(angles)]) @ offsets.T > -1e-6
     members = np.vstack([np.ones(len(offsets)), halves[halves.any(1)]])
@@ -134,7 +136,7 @@ def _subsets(offsets: np.ndarray) -> np.ndarray:
 def _mismatch(
     moved: Iterable[np.ndarray], center: np.ndarray, subsets: np.ndarray, most: float
 ) -> tuple[np.ndarray, ...]:
-    """The mean error of all the views, and of their best half."""
+    """Gives the mean error of all the views, and of their best half."""
     errors = np.empty((subsets.shape[1], *center.shape), np.float32)
     for view, error in zip(moved, errors, strict=True):
         cv2.threshold(cv2.absdiff(view, center, error), most, most, cv2.THRESH_TRUNC, error)
@@ -143,7 +145,7 @@ def _mismatch(
 
 
 def _best_label(costs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """From (H, labels, W), to a fraction of a label by a parabola."""
+    """Picks it from (H, labels, W), to a fraction of a label by a parabola."""
     best = costs.argmin(1).clip(1, len(labels) - 2)
     before, at, after = (np.take_along_axis(costs, best[:, None] + i, 1)[:, 0] for i in (-1, 0, 1))
     between = ((before - after) / (2 * np.maximum(before + after - 2 * at, 1e-9))).clip(-1, 1)

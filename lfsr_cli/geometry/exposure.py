@@ -6,19 +6,19 @@ import numpy as np
 from lfsr_cli.geometry.shear import overlap
 from lfsr_cli.lightfield import Position, grid_positions
 
-_DIM = 0.5  # highlights below this are raised to it
-_UNEQUAL = 0.02  # a smaller spread of brightness does the networks no harm
-DEAD_LEVEL = 0.15  # of the bright views' level
-_SAMPLES = 128  # along a side
+_DIM = 0.5  # Highlights below this are raised to it.
+_UNEQUAL = 0.02  # A smaller spread of brightness does the networks no harm.
+DEAD_LEVEL = 0.15  # A view is dead below this share of the bright views' level.
+_SAMPLES = 128  # So many pixels along a side are looked at.
 
 
 def dead_views(means: np.ndarray) -> np.ndarray:
-    """True for the views that hold next to nothing, like the corners of a Lytro grid."""
+    """Marks the views that hold next to nothing, like the corners of a Lytro grid."""
     return means.clip(0) < DEAD_LEVEL * np.quantile(means, 0.9, method="higher")
 
 
 def stand_ins(dead: np.ndarray) -> np.ndarray:
-    """(U, V, 2): each view's own position, or for a dead one that of the nearest live view."""
+    """Gives, as (U, V, 2), each view's own position, or for a dead one that of the nearest live view."""
     positions, live = grid_positions(dead.shape), np.argwhere(~dead)
     for position in np.argwhere(dead):
         positions[tuple(position)] = live[np.square(live - position).sum(1).argmin()]
@@ -26,7 +26,7 @@ def stand_ins(dead: np.ndarray) -> np.ndarray:
 
 
 def equalising_gains(views: np.ndarray, dead: np.ndarray, reference: Position, shear: int) -> np.ndarray:
-    """(U, V). `shear` is the scene's rough disparity: content that enters a view must not pass for brightness."""
+    """Gives a gain for each view. `shear` is the rough disparity, or what enters a view would pass for brightness."""
     logs = np.zeros(dead.shape)
     for position in np.argwhere(~dead):
         pair = overlap(views[reference], views[tuple(position)], *(shear * (position - reference)))
@@ -52,5 +52,5 @@ def _log_ratio(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def _sampled(picture: np.ndarray) -> np.ndarray:
-    step_y, step_x = (side // _SAMPLES | 1 for side in picture.shape)  # odd, to meet both phases of a zipper
+    step_y, step_x = (side // _SAMPLES | 1 for side in picture.shape)  # Odd steps meet both phases of a zipper.
     return np.ascontiguousarray(picture[::step_y, ::step_x])

@@ -11,9 +11,11 @@ from lfsr_cli.geometry.shear import best_shear, sheared
 from lfsr_cli.imaging.colour import grey
 from lfsr_cli.imaging.crops import central_region
 from lfsr_cli.imaging.samples import usable_view
-from lfsr_cli.lightfield import LightField, Position, central_views, each_view, grid_positions
+from lfsr_cli.lightfield import LightField, Position, center_of, central_views, each_view, grid_positions
 
-_SPECIMEN_SIDE = 768  # the part of a large view that is examined
+_SPECIMEN_SIDE = 768  # Only so much of a large view is examined.
+_SHEAR_SIDE = 256
+_NOTABLY_DIM = 1.5
 
 
 @dataclass(frozen=True)
@@ -21,12 +23,12 @@ class NormalisedViews:
     """Its arrays are indexed by corrected view position; `origins` leads back to the stored one."""
 
     views: np.ndarray
-    """(U, V, H, W) float32, equally and fully bright."""
+    """They are float32 (U, V, H, W), and equally and fully bright."""
     gains: np.ndarray
     origins: np.ndarray
     dead: np.ndarray
     orientation: Orientation | None
-    """As stored. None if the views do not tell."""
+    """How the views were stored, or None if they do not tell."""
     shear: int
     """The whole disparity of the middle of the scene."""
     notes: list[str]
@@ -38,18 +40,16 @@ class NormalisedViews:
         found, shear = _geometry(views, dead)
         orientation = found or Orientation()
         views, dead, origins = map(orientation.correct, (views, dead, grid_positions(dead.shape)))
-        reference = tuple(exposure.stand_ins(dead)[len(dead) // 2, dead.shape[1] // 2])
-        relative, overall = (
-            exposure.equalising_gains(views, dead, reference, shear),
-            exposure.brightening(views[reference]),
-        )
+        reference = tuple(exposure.stand_ins(dead)[center_of(dead.shape)])
+        relative = exposure.equalising_gains(views, dead, reference, shear)
+        overall = exposure.brightening(views[reference])
         gains = (overall * relative).astype(np.float32)
         views *= gains[..., None, None]
         notes = {
             f"{orientation}, turned for the network": orientation != Orientation(),
             f"{dead.sum()} black view(s), kept from the network": dead.any(),
             "views of unequal brightness, equalised for the network": (relative != 1).any(),
-            f"dim, brightened {overall:.0f} times for the network": overall > 1.5,
+            f"dim, brightened {overall:.0f} times for the network": overall > _NOTABLY_DIM,
         }
         return cls(views, gains, origins, dead, found, shear, [note for note, holds in notes.items() if holds])
 
@@ -62,11 +62,11 @@ class NormalisedViews:
         return u, v
 
     def shown(self, positions: np.ndarray) -> np.ndarray:
-        """`positions` (..., 2) with live views standing in for dead ones."""
+        """Gives `positions` (..., 2) with live views standing in for dead ones."""
         return exposure.stand_ins(self.dead)[positions[..., 0], positions[..., 1]]
 
     def specimen(self) -> tuple[np.ndarray, np.ndarray]:
-        """The middle of the central views, aligned; and a few of them (N, H, W) as they were stored."""
+        """Gives the middle of the central views, aligned, and a few of them (N, H, W) as they were stored."""
         positions = central_views(exposure.stand_ins(self.dead), 5)
         rows, columns = central_region(self.views.shape, _SPECIMEN_SIDE)
         as_stored = np.stack(
@@ -79,11 +79,11 @@ class NormalisedViews:
 
 
 def _geometry(views: np.ndarray, dead: np.ndarray) -> tuple[Orientation | None, int]:
-    """Judged on the central views, each scaled to the same mean."""
+    """Judges by the central views, each scaled to the same mean."""
     positions = central_views(exposure.stand_ins(dead), 3)
     central = views[positions[..., 0], positions[..., 1], *central_region(views.shape, _SPECIMEN_SIDE)]
     central /= 2 * np.maximum(central.mean((2, 3), keepdims=True), 1e-9)
     orientation = find_orientation(central)
     central = (orientation or Orientation()).correct(central)
     everywhere = grid_positions(central.shape[:2])
-    return orientation, best_shear(central, everywhere, *central_region(central.shape, 256))
+    return orientation, best_shear(central, everywhere, *central_region(central.shape, _SHEAR_SIDE))

@@ -8,8 +8,8 @@ import numpy as np
 from lfsr_cli.lightfield import central_views, each_view
 
 _SMALLEST_SIDE = 12
-_WINDOW = 15  # wide enough to hold edges of both directions
-_LEAST_EXPLAINED = 0.15  # of the change between views; noise alone reaches about a third of this
+_WINDOW = 15  # It is wide enough to hold edges of both directions.
+_LEAST_EXPLAINED = 0.15  # Noise alone explains about a third of this share of the change between views.
 _SWAP_RATIO = 1.25
 _CLEAR_CORRELATION = 0.3
 
@@ -22,13 +22,13 @@ class Orientation:
     reversed: bool = False
 
     def correct(self, views: np.ndarray) -> np.ndarray:
-        """Any (U, V, ...) array with its view axes as the networks need them."""
+        """Gives any (U, V, ...) array its view axes as the networks need them."""
         views = views.swapaxes(0, 1) if self.swapped else views
         return views[::-1] if self.reversed else views
 
     def __str__(self) -> str:
-        faults = ["view rows and columns swapped"] * self.swapped + ["one view axis reversed"] * self.reversed
-        return ", ".join(faults) or "consistent"
+        faults = {"view rows and columns swapped": self.swapped, "one view axis reversed": self.reversed}
+        return ", ".join(fault for fault, holds in faults.items() if holds) or "consistent"
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,17 @@ class ParallaxFit:
     explained: float
     """The share of the change between views that parallax accounts for."""
     orientation: Orientation | None
-    """None if the edges run too much one way to tell."""
+    """It is None if the edges run too much one way to tell."""
 
 
 def find_orientation(views: np.ndarray) -> Orientation | None:
-    """From grey float32 views (U, V, H, W) of equal brightness. None where they do not tell."""
+    """Judges grey float32 views (U, V, H, W) of equal brightness. Gives None where they do not tell."""
     fit = fit_parallax(views)
     return fit.orientation if fit else None
 
 
 def fit_parallax(views: np.ndarray) -> ParallaxFit | None:
-    """None where the views show none.
+    """Gives None where the views show no parallax.
 
     A step along the view row changes a pixel by disparity times its horizontal gradient, and a step down the view
     column by the same disparity times its vertical gradient. That holds for shifts under a pixel, so it is fitted at
@@ -69,7 +69,7 @@ def _fit(views: np.ndarray) -> ParallaxFit:
     change = float(np.square(down).sum() + np.square(across).sum())
 
     def evidence(difference: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        """Local disparity, times the root of the gradient's energy: its square is the change that it explains."""
+        """Gives the local disparity times the root of the gradient's energy. Its square is the change explained."""
         product, energy = (cv2.blur(x * gradient, (_WINDOW, _WINDOW)) for x in (difference, gradient))
         return product / np.sqrt(np.maximum(energy, 0) + 1e-8)
 

@@ -12,22 +12,31 @@ import cv2
 import numpy as np
 
 from lfsr_cli.geometry.exposure import DEAD_LEVEL
+from lfsr_cli.imaging.colour import colour_channels
 from lfsr_cli.lightfield import Position, center_of
 
 GreyView = Callable[[Position], np.ndarray | None]
-"""Gives the float32 (H, W) picture at a place in the grid, or None if there is none that can be read."""
+"""Gives the `proof_picture` at a place in the grid, or None if there is none that can be read."""
 
 SMALLEST_SIDE = 12
-_WORKING_AREA = (96**2, 176**2)  # Flow is imprecise in smaller pictures, and noise outweighs it in larger ones.
+_WORKING_AREA = (128**2, 176**2)  # Flow is imprecise in smaller pictures, and noise outweighs it in larger ones.
+_KEPT_SIDE = 1024  # Larger pictures are reduced to about this as they are read, so that many can be held.
 _WINDOW = (9, 9)
 _POINTS = np.s_[..., 4:-4:3, 4:-4:3]  # Motion is judged at these pixels, away from where the scene enters the picture.
 _LEAST_LIKENESS = 0.5  # This is the correlation of two views once their motion is undone.
-_FAINT_MOTION = 0.1  # In pixels. Flow can invent this much, so less counts for little.
+_FAINT_MOTION = 0.1  # Flow can invent this many pixels of motion, so less counts for little.
+_FLOW_ERROR = 0.04  # Even on clean pictures, flow errs by about this many pixels.
 _MOST_LEFT_OVER = 0.97
-_AGREEMENT_OF_MANY, _AGREEMENT_OF_A_ROW, _AGREEMENT_OF_FEW = 0.55, 0.8, 0.9
-_LEAST_RELIEF = 0.6
-_STILL, _MOST_STILL = 0.025, 0.12  # A point is still if it moves this little against the fastest ones.
+_LEAST_RELIEF = 0.5
+# One depth must explain this share of the motion. The less else there is to confirm it, the more that is.
+_AGREEMENT_WITH_RELIEF = 0.55
+_AGREEMENT_OF_MANY = 0.8
+_AGREEMENT_OF_FEW = 0.9
+_MANY = 9
+_STILL = 0.025  # A point is still if it moves this little against the fastest ones.
+_MOST_STILL = 0.12
 _MOST_DEFOCUS = 0.15
+_LEAST_TRAVEL = 0.1  # The ends of a row of views must lie this many pixels apart.
 # Reading never reorders views, so either view axis may run along either pixel axis, in either direction.
 _ORIENTATIONS = np.array([[[1, 0], [0, 1]], [[-1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1], [1, 0]]], np.float32)
 
@@ -40,7 +49,7 @@ class Parallax:
     agreement: float
     """The share of all motion that one depth explains."""
     relief: float
-    """The same share of the motion that remains when each picture is shifted, turned and zoomed onto the central one."""
+    """How much better that depth explains the motion than shifting, turning and zooming each picture does, up to 1."""
     left_over: float
     """The share of the difference between the pictures that remains when that depth is taken out."""
     still: float
@@ -48,7 +57,7 @@ class Parallax:
     defocus: float
     """How much sharper or softer a typical point gets from picture to picture, as a logarithm."""
     disparities: tuple[float, float]
-    """The range of most of the texture, in pixels a view."""
+    """The range of most of the texture, in pixels a view of the `proof_picture`."""
     crosswise: bool
     """Whether a step along a row of views moves the picture up or down."""
 
@@ -57,39 +66,63 @@ class Parallax:
         return self.relief > _LEAST_RELIEF
 
     @property
+    def is_steady(self) -> bool:
+        """Whether the pictures move as views do. So do the frames of a pan, if they lie in one row."""
+        least = _AGREEMENT_OF_MANY if self.grid[0] * self.grid[1] >= _MANY else _AGREEMENT_OF_FEW
+        if min(self.grid) > 2 and self.has_relief:
+            least = _AGREEMENT_WITH_RELIEF
+        return self.agreement > least and self.left_over <= _MOST_LEFT_OVER
+
+    @property
     def proves_views(self) -> bool:
-        if self.left_over > _MOST_LEFT_OVER or self.defocus > _MOST_DEFOCUS:
-            return False
-        if min(self.grid) > 2:
-            return self.agreement > _AGREEMENT_OF_MANY
-        # With no second axis to confirm it, steady motion may be a pan, or something that passes a tripod.
-        is_depth = self.has_relief and (min(self.grid) > 1 or self.still < _MOST_STILL)
-        return is_depth and self.agreement > (_AGREEMENT_OF_A_ROW if max(self.grid) > 8 else _AGREEMENT_OF_FEW)
+        if min(self.grid) > 2 or not self.is_steady:
+            return self.is_steady
+        # With no second axis to confirm it, steady motion may be a pan, a focal stack, or what passes a tripod.
+        slowest, fastest = sorted(map(abs, self.disparities))
+        on_a_tripod = min(self.grid) == 1 and (self.still > _MOST_STILL or slowest < _STILL * fastest)
+        has_moved = fastest * (max(self.grid) - 1) > _LEAST_TRAVEL
+        return self.has_relief and has_moved and self.defocus < _MOST_DEFOCUS and not on_a_tripod
+
+
+def proof_picture(samples: np.ndarray) -> np.ndarray:
+    """Makes grey float32 (H, W) of samples (H, W[, C]) of any type and range."""
+    colours = colour_channels(np.atleast_3d(samples))
+    picture = sum(colours[..., channel].astype(np.float32) for channel in range(colours.shape[2]))
+    picture = np.nan_to_num(picture, copy=False, posinf=0, neginf=0)
+    shrink = 1 / max(1, min(picture.shape) // _KEPT_SIDE * 2)
+    return cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+
+
+def measure_views(views: np.ndarray) -> Parallax | None:
+    """Measures an array (U, V, H, W[, C])."""
+    return measure_parallax(lambda position: proof_picture(views[position]), (views.shape[0], views.shape[1]))
 
 
 def measure_parallax(view: GreyView, grid: Position) -> Parallax | None:
-    """None if the pictures do not even show one scene. It asks `view` for about nine of them, and stops early."""
+    """Gives None if the pictures do not even show one scene. It reads about nine of them, and stops early."""
     middle = center_of(grid)
     stored = view(middle)
     if stored is None or min(stored.shape) < SMALLEST_SIDE or not stored.std() > 0:
         return None
     matcher = _Matcher(stored)
+    offsets = _offsets(grid)
     matches = {}
-    for offset in _offsets(grid):
+    for offset in offsets:
         other = view((middle[0] + offset[0], middle[1] + offset[1]))
-        if other is None or other.mean() < DEAD_LEVEL * stored.mean():
+        # A view that is missing, of another size or black is reported or handled when the light field is read.
+        if other is None or other.shape != stored.shape or other.mean() < DEAD_LEVEL * stored.mean():
             continue
-        if other.shape != stored.shape or (match := matcher.match(other)) is None:
+        if (match := matcher.match(other)) is None:
             return None
         matches[offset] = match
-    if not matches or np.any(list(matches), 0).tolist() != [side > 1 for side in grid]:
+    if 2 * len(matches) <= len(offsets) or np.any(list(matches), 0).tolist() != [side > 1 for side in grid]:
         return None
     pictures, flows = map(np.stack, zip(*matches.values(), strict=True))
     return _describe(grid, matcher, np.array(list(matches), np.float32), pictures, flows)
 
 
 def _offsets(grid: Position) -> list[Position]:
-    """Near and far views on both sides of the middle. Far ones tell a row of views from the middle row of a square."""
+    """Picks near and far views on both sides. Far ones tell a row of views from the middle row of a square."""
     offsets = []
     for axis, (length, middle) in enumerate(zip(grid, center_of(grid), strict=True)):
         far = max(2, length // 4)
@@ -117,7 +150,7 @@ class _Matcher:
         self._flow.setGradientDescentIterations(12)
 
     def match(self, stored: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-        """The view at the working size, and its flow (H, W, 2) down and across. None if it shows something else."""
+        """Gives the view at the working size and its flow (H, W, 2), or None if it shows something else."""
         picture = self._levelled(self._resized(stored))
         pair = (cv2.convertScaleAbs(each.clip(0)) for each in (self.reference, picture))
         flow = self._flow.calc(*pair, None)[..., ::-1]  # type: ignore[call-overload]
@@ -129,7 +162,7 @@ class _Matcher:
         return cv2.GaussianBlur(cv2.resize(stored, self._size, interpolation=method), (0, 0), 0.8)
 
     def _levelled(self, small: np.ndarray) -> np.ndarray:
-        """As bright as the central view, on a scale of 0 to 255."""
+        """Makes it as bright as the central view, on a scale of 0 to 255."""
         low, high = self._range
         gain = self._mean / (float(small.mean()) or 1)
         return ((gain * small - low) * (255 / ((high - low) or 1))).astype(np.float32)
@@ -162,7 +195,7 @@ def _describe(
     return Parallax(
         grid=grid,
         agreement=agreement,
-        relief=_one_depth(_without_camera_motion(motions, texture), texture, directions)[0],
+        relief=_relief(motions, texture, disparity * directions[..., None, None]),
         left_over=float(after / before) if before else 1.0,
         still=float(np.average(is_still, weights=np.sqrt(visibility.clip(1e-9)))),
         defocus=float(np.median(sharpness.std(0))),
@@ -172,7 +205,7 @@ def _describe(
 
 
 def _one_depth(motions: np.ndarray, texture: np.ndarray, directions: np.ndarray) -> tuple[float, np.ndarray]:
-    """The share of `motions` (N, 2, h, w) that one disparity (h, w) explains along `directions` (N, 2), and that map.
+    """Gives the share of `motions` (N, 2, h, w) that one disparity explains along `directions` (N, 2), and its map.
 
     The share is that of the axis which agrees less. Frames of a video, cut into rows, move far more along one axis.
     """
@@ -190,6 +223,19 @@ def _one_depth(motions: np.ndarray, texture: np.ndarray, directions: np.ndarray)
     return float(min(shares)), disparity
 
 
+def _relief(motions: np.ndarray, texture: np.ndarray, by_depth: np.ndarray) -> float:
+    """Compares what is left of `motions` by the motions that depth predicts with what is left by a camera's own."""
+    depth_misses, camera_misses = (
+        np.einsum("abhw,nahw,nbhw->hw", texture, rest, rest, optimize=True)
+        for rest in (motions - by_depth, _without_camera_motion(motions, texture))
+    )
+    # No point outvotes the others by being far off, as it is where something is hidden.
+    strength = texture[0, 0] + texture[1, 1]
+    votes = strength / (depth_misses + camera_misses + len(motions) * _FAINT_MOTION**2)
+    doubt = len(motions) * strength * _FLOW_ERROR**2
+    return float((votes * (camera_misses - depth_misses)).sum() / ((votes * (camera_misses + doubt)).sum() + 1e-9))
+
+
 def _without_camera_motion(motions: np.ndarray, texture: np.ndarray) -> np.ndarray:
     """Takes out of each motion the affine map that fits it best, as turning or zooming the camera gives."""
     shape = motions.shape[2:]
@@ -202,7 +248,7 @@ def _without_camera_motion(motions: np.ndarray, texture: np.ndarray) -> np.ndarr
 
 
 def _texture(picture: np.ndarray) -> np.ndarray:
-    """The structure tensor (2, 2, h, w), which weighs motion by how well it can be seen: along an edge, not at all."""
+    """Gives the structure tensor (2, 2, h, w), which weighs motion by how well it shows. Along an edge it does not."""
     gradient = np.gradient(picture)
     tensor = np.array([[cv2.blur(first * second, _WINDOW) for second in gradient] for first in gradient])[_POINTS]
     energy = tensor[0, 0] + tensor[1, 1]
@@ -214,7 +260,7 @@ def _sharpness(picture: np.ndarray) -> np.ndarray:
 
 
 def _detail(picture: np.ndarray) -> np.ndarray:
-    """Without the shading that differs from view to view."""
+    """Takes out the shading that differs from view to view."""
     return picture - cv2.blur(picture, (15, 15))
 
 

@@ -7,16 +7,20 @@ import cv2
 import numpy as np
 
 from lfsr_cli.geometry.shifting import cut
+from lfsr_cli.lightfield import center_of
 
 MAX_SHEAR = 16
 _WINDOW = 9
-_RESISTANCE = 0.15  # the share of a region that a shear must help, since it makes the canvas larger
+_RESISTANCE = 0.15  # A shear must help this share of a region, since it makes the canvas larger.
+FEWEST_MATCHES = 0.02  # With a smaller share of matched pixels, the disparity counts as unknown.
+_AS_GOOD = 1.15
+_DISTINCT = 0.6  # A match must cost less than this share of the mean over all disparities.
 
 
 def best_shear(views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice) -> int:
-    """The whole disparity to take out of a region."""
+    """Gives the whole disparity to take out of a region."""
     disparities = whole_disparities(views, positions, rows, columns)
-    if len(disparities) < 0.02 * views[0, 0, rows, columns].size:
+    if len(disparities) < FEWEST_MATCHES * views[0, 0, rows, columns].size:
         return 0
     values, counts = np.unique(disparities, return_counts=True)
     candidates = np.union1d(values, [0])
@@ -28,8 +32,10 @@ def best_shear(views: np.ndarray, positions: np.ndarray, rows: slice, columns: s
 def sheared(
     views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice, shear: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A canvas (A, B, h, w) that holds a region of every view, shifted by `shear` pixels a view; and where on the
-    canvas the region starts in each (A, B, 2)."""
+    """Makes a canvas (A, B, h, w) that holds a region of every view, shifted by `shear` pixels a view.
+
+    It also gives where on the canvas the region starts in each view, as (A, B, 2).
+    """
     shifts = shear * positions
     starts = shifts - shifts.min((0, 1))
     height, width = np.add(starts.max((0, 1)), views[0, 0, rows, columns].shape)
@@ -55,7 +61,7 @@ def _borrow_margins(canvas: np.ndarray, corners: np.ndarray, size: tuple[int, ..
 
 
 def overlap(first: np.ndarray, second: np.ndarray, down: int, right: int) -> tuple[np.ndarray, np.ndarray]:
-    """The common parts of two pictures, where the second shows everything `down` and `right` pixels sooner."""
+    """Gives the common parts of two pictures, where the second shows everything `down` and `right` pixels sooner."""
     height, width = (max(0, side - abs(shift)) for side, shift in zip(first.shape, (down, right), strict=True))
     return (
         first[max(0, down) :, max(0, right) :][:height, :width],
@@ -63,13 +69,19 @@ def overlap(first: np.ndarray, second: np.ndarray, down: int, right: int) -> tup
     )
 
 
-def whole_disparities(views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-    """Of the pixels with enough texture to tell, matched along the window's middle row and column."""
-    row, column = positions.shape[0] // 2, positions.shape[1] // 2
+def shear_reach(size: tuple[int, ...]) -> int:
+    return min(MAX_SHEAR, min(size) // 4)
+
+
+def whole_disparities(
+    views: np.ndarray, positions: np.ndarray, rows: slice, columns: slice, reach: int | None = None
+) -> np.ndarray:
+    """Lists them for the pixels with enough texture to tell, matched along the window's middle row and column."""
+    row, column = center_of(positions.shape)
     middle = positions[row, column]
     others = np.unique(np.concatenate([positions[row], positions[:, column]]), axis=0)
     reference = views[tuple(middle)][rows, columns]
-    reach = min(MAX_SHEAR, min(views.shape[2:]) // 4)
+    reach = reach or shear_reach(views.shape[2:])
     candidates = np.array(sorted(range(-reach, reach + 1), key=abs))
     costs = np.zeros((len(candidates), *reference.shape), np.float32)
     for cost, disparity in zip(costs, candidates, strict=True):
@@ -79,5 +91,5 @@ def whole_disparities(views: np.ndarray, positions: np.ndarray, rows: slice, col
         cv2.blur(cost, (_WINDOW, _WINDOW), cost)
     # Repeating patterns and straight edges match at several disparities; the smallest is the safe guess.
     lowest = costs.min(0)
-    best = (costs <= 1.15 * lowest + 1e-4).argmax(0)
-    return candidates[best][lowest < 0.6 * costs.mean(0)]
+    best = (costs <= _AS_GOOD * lowest + 1e-4).argmax(0)
+    return candidates[best][lowest < _DISTINCT * costs.mean(0)]

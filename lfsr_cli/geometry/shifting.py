@@ -9,7 +9,7 @@ from lfsr_cli.imaging.resize import cubic_weight
 
 
 def cut(picture: np.ndarray, top: int, left: int, height: int, width: int) -> np.ndarray:
-    """A rectangle that may reach outside."""
+    """Cuts out a rectangle that may reach outside."""
     if top >= 0 and left >= 0 and top + height <= picture.shape[0] and left + width <= picture.shape[1]:
         return picture[top : top + height, left : left + width]
     rows = picture.take(np.arange(top, top + height), 0, mode="clip")
@@ -26,7 +26,7 @@ def shifted(
 
 
 def warped(view: np.ndarray, disparity: np.ndarray, offset: np.ndarray, method: int = cv2.INTER_LINEAR) -> np.ndarray:
-    """A view that lies `offset` views down and right, moved onto the one that has this `disparity` (H, W)."""
+    """Moves a view that lies `offset` views down and right onto the one that has this `disparity` (H, W)."""
     rows, columns = (np.arange(side, dtype=np.float32) for side in disparity.shape)
     x, y = columns - disparity * np.float32(offset[1]), rows[:, None] - disparity * np.float32(offset[0])
     return cv2.remap(view, x, y, method, borderMode=cv2.BORDER_REPLICATE).reshape(view.shape)

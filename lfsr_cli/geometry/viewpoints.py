@@ -1,5 +1,6 @@
 """A light field with its depth: views from between the cameras, and photographs through a chosen aperture."""
 
+import logging
 import math
 
 import cv2
@@ -13,8 +14,10 @@ from lfsr_cli.imaging.colour import colour_channels
 from lfsr_cli.imaging.samples import check_samples, usable_view
 from lfsr_cli.lightfield import LightField, Position, grid_positions
 
+log = logging.getLogger(__name__)
+
 _DEPTH_PIXELS = 600_000
-_SMALLEST_GAP = 0.8  # pixels between the copies of a point, below which they merge unaided
+_SMALLEST_GAP = 0.8  # Copies of a point that lie fewer pixels apart merge unaided.
 _GAP_TO_SIGMA = 0.45
 _AGREEMENT = 0.03
 
@@ -25,7 +28,9 @@ class Viewpoints:
     def __init__(self, light_field: LightField, depth_pixels: int = _DEPTH_PIXELS) -> None:
         light_field.require_views()
         check_samples(light_field)
-        self.light_field, self._field = light_field, NormalisedViews.of(light_field)
+        self.light_field = light_field
+        self._field = NormalisedViews.of(light_field)
+        self.warnings = self._warn_of_reversal()
         u, v = self._field.shown(np.array(self._field.position_of(light_field.center))).tolist()
         self._center = u, v
         self.disparity = scene_disparity(self._field, self._center, depth_pixels)
@@ -33,6 +38,17 @@ class Viewpoints:
         # The nearest surface that can move over each pixel.
         reach = 2 * math.ceil(float(np.ptp(self.disparity)) * np.abs(self.offsets).max()) + 1
         self._nearest = cv2.dilate(self.disparity, np.ones((reach, reach), np.uint8))
+
+    def _warn_of_reversal(self) -> list[str]:
+        if not (self._field.orientation and self._field.orientation.reversed):
+            return []
+        taken, other = ("columns", "rows") if self._field.orientation.swapped else ("rows", "columns")
+        warning = (
+            "its view rows or its view columns are in reverse order, and the views cannot tell which; "
+            f"this is as with --reverse {taken}, so if near and far come out swapped, give --reverse {other}"
+        )
+        log.warning("%s: %s", self.light_field.metadata.source or "the light field", warning)
+        return [warning]
 
     @property
     def reach(self) -> np.ndarray:
@@ -43,7 +59,7 @@ class Viewpoints:
         )
 
     def view(self, offset: Position | np.ndarray, source: LightField | None = None) -> np.ndarray:
-        """As bright as the central one. `source` is the same light field at another size."""
+        """Gives a stored view, made as bright as the central one. `source` is the same light field at another size."""
         source = source or self.light_field
         position = tuple(np.add(self._center, offset))
         stored = source.data[tuple(self._field.origins[position])]
@@ -62,7 +78,7 @@ class Viewpoints:
         return np.minimum(first, warped(self.disparity, first, -offset, method=cv2.INTER_NEAREST))
 
     def between(self, offset: np.ndarray, focus: float) -> np.ndarray:
-        """The view from any offset, moved so that points of disparity `focus` keep their place."""
+        """Gives the view from any offset, moved so that points of disparity `focus` keep their place."""
         distances = np.abs(self.offsets - offset)
         weights = (1 - distances).clip(0).prod(1) + 2e-3 * (distances.sum(1) == distances.sum(1).min())
         disparity, used = self.disparity_from(offset), weights > 1e-3
@@ -73,7 +89,7 @@ class Viewpoints:
         return shifted(np.sum(list(parts), 0), *(focus * offset))
 
     def refocused(self, focus: float, aperture: float = 1.0) -> np.ndarray:
-        """Through a round aperture, of which 1 spans the grid.
+        """Gives the photograph through a round aperture, of which 1 spans the grid.
 
         A sum of views alone shows an unfocused point as a grid of copies. Each view stands for a cell of the aperture,
         so its pixels are also blurred over the gap to the next copy. Pixels are summed by that gap and blurred once.
@@ -87,7 +103,7 @@ class Viewpoints:
             (levels, *self.disparity.shape, colour_channels(self.light_field.data).shape[4] + 1), np.float32
         )
         for offset, weight in zip(self.offsets[weights > 0], weights[weights > 0], strict=True):
-            # Squared, for nearly linear light: highlights then spread as they do in a lens.
+            # Squaring gives nearly linear light, so that highlights spread as they do in a lens.
             light = np.square(shifted(self.view(offset), *(focus * offset)).clip(0))
             light = cv2.merge([light, np.ones_like(self.disparity)])
             disparity = cut(self.disparity_from(offset), *np.round(-focus * offset).astype(int), *light.shape[:2])
@@ -100,7 +116,7 @@ class Viewpoints:
         return np.sqrt(sums[0, ..., :-1] / sums[0, ..., -1:])
 
     def all_in_focus(self) -> np.ndarray:
-        """The central view with less noise: the other views are moved onto it, and count where they agree with it."""
+        """Gives the central view with less noise. The others are moved onto it, and count where they agree with it."""
         center = self.view((0, 0))
         total, weights = center.copy(), np.ones_like(center[..., :1])
         for offset in self.offsets[self.offsets.any(1)]:

@@ -1,10 +1,13 @@
-"""The two bicubic resizes of this field: PyTorch's, inside the networks, and MATLAB's, which makes test inputs."""
+"""Resizing. This field has two bicubics: PyTorch's, inside the networks, and MATLAB's, which makes test inputs."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
+
+from lfsr_cli.lightfield import LightField, each_view
 
 
 def bicubic(picture: np.ndarray, scale: int) -> np.ndarray:
@@ -15,8 +18,26 @@ def bicubic(picture: np.ndarray, scale: int) -> np.ndarray:
     )
 
 
+def reduced_views(views: np.ndarray, factor: float) -> np.ndarray:
+    """Averages (U, V, H, W[, C]) down to `factor` times their sides. A factor of 1 or more leaves them as they are."""
+    if factor >= 1:
+        return views
+    height, width = (max(1, round(factor * side)) for side in views.shape[2:4])
+
+    def reduced(view: np.ndarray) -> np.ndarray:
+        supported = view.astype(np.float32, copy=False) if view.dtype.kind == "f" else view
+        small = cv2.resize(supported, (width, height), interpolation=cv2.INTER_AREA)
+        return small.reshape(height, width, *view.shape[2:]).astype(view.dtype, copy=False)
+
+    return each_view(reduced, views)
+
+
+def no_larger_than(light_field: LightField, side: int) -> LightField:
+    return replace(light_field, data=reduced_views(light_field.data, side / max(light_field.data.shape[2:4])))
+
+
 def matlab_resize(pictures: np.ndarray, factor: float) -> np.ndarray:
-    """MATLAB's `imresize` of (..., H, W, C) floats: a = -0.5, antialiased, edges mirrored."""
+    """Resizes (..., H, W, C) floats as MATLAB's `imresize` does: a = -0.5, antialiased, edges mirrored."""
     *batch, height, width, channels = pictures.shape
     down, across = (_matlab_matrix(side, factor).astype(pictures.dtype) for side in (height, width))
     out = np.empty((*batch, down.shape[0], across.shape[0], channels), pictures.dtype)
@@ -34,7 +55,7 @@ def cubic_weight(distance: np.ndarray) -> np.ndarray:
 
 
 def _matlab_matrix(length: int, factor: float) -> Any:
-    from scipy.sparse import csr_array  # slow to import, and only scoring needs it
+    from scipy.sparse import csr_array  # It is slow to import, and only scoring needs it.
 
     stretch = max(1.0, 1 / factor)
     outputs = np.arange(math.ceil(length * factor))[:, None]

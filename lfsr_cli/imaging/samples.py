@@ -9,13 +9,14 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.imaging.colour import to_unit
 from lfsr_cli.lightfield import LightField
 
-_LOWEST, _HIGHEST = -0.25, 1.25  # reducing a picture overshoots 0..1, and the overshoot carries detail
+_LOWEST, _HIGHEST = -0.25, 1.25  # Reducing a picture overshoots 0..1, and the overshoot carries detail.
 _WILD = 4.0
-_FAR_BELOW, _MOST_NEGATIVE = -0.5, 0.05  # more such samples than noise gives mean another scale, such as -1..1
+_FAR_BELOW = -0.5
+_MOST_NEGATIVE = 0.05  # A larger share of such samples than noise gives means another scale, such as -1..1.
 
 
 def usable_view(view: np.ndarray, white: float) -> np.ndarray:
-    """(H, W, C) as float32 with white at 1."""
+    """Gives (H, W, C) as float32 with white at 1."""
     unit = to_unit(view, white)
     if view.dtype.kind == "f":
         _tame(unit)

@@ -1,34 +1,33 @@
-"""PSNR and SSIM of luma (H, W) whose white is 1."""
+"""PSNR and SSIM of pictures whose white is 1."""
 
-import cv2
 import numpy as np
 
 HIGHEST_PSNR = 140.0
-"""Given for identical pictures: JSON has no infinity, and float32's own rounding lies about here."""
+"""Identical pictures get this. JSON has no infinity, and the rounding of float32 lies about here."""
 SSIM_WINDOW = 11
 
 
 def psnr(picture: np.ndarray, truth: np.ndarray) -> float:
-    error = np.square(picture - truth, dtype=float).mean()
-    return float(-10 * np.log10(max(error, 10 ** (-HIGHEST_PSNR / 10))))
+    return psnr_of_error(float(np.square(picture - truth, dtype=float).mean()))
 
 
-def ssim(picture: np.ndarray, truth: np.ndarray, ranges: tuple[float, ...], sample_covariance: bool) -> list[float]:
-    """For each data range, under a Gaussian window of sigma 1.5 and without the border that it would leave.
+def psnr_of_error(mean_squared_error: float) -> float:
+    return float(-10 * np.log10(max(mean_squared_error, 10 ** (-HIGHEST_PSNR / 10))))
 
-    scikit-image has `sample_covariance` and MATLAB does not.
-    """
-    margin = SSIM_WINDOW // 2
 
-    def mean(values: np.ndarray) -> np.ndarray:
-        return cv2.GaussianBlur(values, (SSIM_WINDOW, SSIM_WINDOW), 1.5)[margin:-margin, margin:-margin]
+def ssim(picture: np.ndarray, truth: np.ndarray, data_range: float, sample_covariance: bool) -> float:
+    """Scores luma (H, W) with scikit-image, as BasicLFSR does. MATLAB's form is that without `sample_covariance`."""
+    from skimage.metrics import structural_similarity  # It is slow to import, and only scoring needs it.
 
-    x, y = picture.astype(float), truth.astype(float)
-    mean_x, mean_y = mean(x), mean(y)
-    product, squares = 2 * mean_x * mean_y, mean_x**2 + mean_y**2
-    correction = SSIM_WINDOW**2 / (SSIM_WINDOW**2 - 1) if sample_covariance else 1
-    covariance, variances = correction * (2 * mean(x * y) - product), correction * (mean(x * x + y * y) - squares)
-    constants = [((0.01 * size) ** 2, (0.03 * size) ** 2) for size in ranges]
-    return [
-        float(((product + c1) * (covariance + c2) / ((squares + c1) * (variances + c2))).mean()) for c1, c2 in constants
-    ]
+    return float(
+        structural_similarity(
+            picture.astype(float),
+            truth.astype(float),
+            data_range=data_range,
+            gaussian_weights=True,
+            sigma=1.5,
+            use_sample_covariance=sample_covariance,
+            K1=0.01,
+            K2=0.03,
+        )
+    )

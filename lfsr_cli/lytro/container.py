@@ -11,7 +11,13 @@ from lfsr_cli.errors import InputError
 SIGNATURE = b"\x89LFP\r\n\x1a\n"
 _CONTENTS, _DATA = b"\x89LFM\r\n\x1a\n", b"\x89LFC\r\n\x1a\n"
 _SECTION_HEADER = struct.Struct(">8s4xI45s35x")
+_FIRST_SECTION = 16
 _MOST_SECTIONS = 10_000
+
+
+def is_container(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(SIGNATURE)) == SIGNATURE
 
 
 class Container:
@@ -20,7 +26,9 @@ class Container:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._sections: dict[str, tuple[int, int]] = {}
-        contents, size, position = None, path.stat().st_size, 16
+        contents = None
+        size = path.stat().st_size
+        position = _FIRST_SECTION
         with path.open("rb") as file:
             if file.read(len(SIGNATURE)) != SIGNATURE:
                 raise InputError("is not a Lytro file")
@@ -57,7 +65,7 @@ class Container:
 
 
 def parse_json(content: bytes) -> Any:
-    """The first value only: the F01 leaves stray bytes after it."""
+    """Reads the first value only, since the F01 leaves stray bytes after it."""
     try:
         return json.JSONDecoder().raw_decode(content.decode("utf-8-sig", "replace").lstrip())[0]
     except (ValueError, RecursionError) as error:
@@ -65,7 +73,7 @@ def parse_json(content: bytes) -> Any:
 
 
 def find(tree: Any, *paths: str) -> Any:
-    """The value at the first of some dotted paths that exists, or None."""
+    """Gives the value at the first of some dotted paths that exists, or None."""
     for path in paths:
         value = tree
         for key in path.split("."):

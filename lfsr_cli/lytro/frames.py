@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from lfsr_cli.errors import InputError, about
-from lfsr_cli.lytro.container import SIGNATURE, Container, find, parse_json
+from lfsr_cli.files.listings import Listings
+from lfsr_cli.lytro.container import Container, find, is_container, parse_json
 from lfsr_cli.lytro.metadata import FrameInfo
 
 CONTAINER_SUFFIXES = {".lfp", ".lfr"}
@@ -22,17 +23,22 @@ class Frame:
     name: str
     info: FrameInfo
     payload: Callable[[], bytes]
-    """Read on demand: a calibration archive lists dozens of frames and one is used."""
+    """It is read on demand, since a calibration archive lists dozens of frames and one is used."""
     embedded_white: "Frame | None" = None
 
 
+def check_length(payload: bytes, info: FrameInfo) -> None:
+    pixels = info.width * info.height
+    if len(payload) not in (2 * pixels, pixels * info.bits // 8):
+        raise InputError(f"has {len(payload):,} bytes of sensor data where {pixels * info.bits // 8:,} are due")
+
+
 def unpack(payload: bytes, info: FrameInfo) -> np.ndarray:
-    """The sensor's values as uint16 (H, W)."""
-    packed, pixels = np.frombuffer(payload, np.uint8), info.width * info.height
-    if len(packed) == 2 * pixels:  # unpacked by lfpsplitter, which stretches them to 16 bits
+    """Gives the sensor's values as uint16 (H, W)."""
+    check_length(payload, info)
+    packed = np.frombuffer(payload, np.uint8)
+    if len(packed) == 2 * info.width * info.height:  # lfpsplitter unpacks them, and stretches them to 16 bits.
         return (packed.view("<u2") >> (16 - info.bits)).reshape(info.height, info.width)
-    if len(packed) != pixels * info.bits // 8:
-        raise InputError(f"has {len(packed):,} bytes of sensor data where {pixels * info.bits // 8:,} are due")
     if info.bits == 12:
         first, middle, last = (packed[i::3].astype(np.uint16) for i in range(3))
         values = [first << 4 | middle >> 4, (middle & 15) << 8 | last]
@@ -42,23 +48,22 @@ def unpack(payload: bytes, info: FrameInfo) -> np.ndarray:
     return np.stack(values, 1).reshape(info.height, info.width)
 
 
-def open_capture(path: Path) -> Frame:
-    with path.open("rb") as file:
-        is_container = file.read(len(SIGNATURE)) == SIGNATURE
-    if not is_container and path.suffix.lower() == ".raw":
-        return _open_bare(path)
+def open_capture(path: Path, listings: Listings) -> Frame:
+    if not is_container(path) and path.suffix.lower() == ".raw":
+        return _open_bare(path, listings)
     container = Container(path)
     entry = _frame_entry(container)
     if find(entry, "imageRef") not in container:
-        raise InputError(f"holds no light field: {_way_to_the_capture(container)}")
+        raise InputError(f"holds no light field: {_way_to_the_capture(container, listings)}")
 
     def document(key: str) -> Any:
         """It is inline, or in a section of its own, or absent."""
         name = find(entry, key + "Ref")
         return find(entry, key) or (parse_json(container.read(name)) if name in container else None)
 
-    metadata, private, white = document("metadata"), document("privateMetadata"), None
-    info = FrameInfo.parse(metadata, private)
+    private = document("privateMetadata")
+    info = FrameInfo.parse(document("metadata"), private)
+    white = None
     if find(entry, "modulationDataRef") in container:
         white_metadata = document("modulationDataMetadata")
         white_metadata = find(white_metadata, SIDECAR_FRAME + ".frame.metadata") or white_metadata
@@ -67,16 +72,21 @@ def open_capture(path: Path) -> Frame:
     return Frame(path.name, info, lambda: container.read(entry["imageRef"]), white)
 
 
-def is_capture(path: Path) -> bool:
-    """For folder searches, which pass over what lies beside the captures. A damaged file counts, to be reported."""
+def is_capture(path: Path, listings: Listings) -> bool:
+    """Tells captures from the other Lytro files beside them. A damaged file counts, so that it gets reported."""
     try:
-        if path.suffix.lower() == ".raw":
-            sidecar = _sidecars(path)[0]
+        if not is_container(path) and path.suffix.lower() == ".raw":
+            sidecar = _sidecars(path, listings)[0]
             return sidecar is not None and "MOD_" not in path.name.upper() and not _is_calibration(sidecar)
         container = Container(path)
         return find(_frame_entry(container), "imageRef") in container
     except (InputError, OSError):
         return True
+
+
+def metadata_files(path: Path, listings: Listings) -> list[Path]:
+    """Lists the files that describe bare sensor data."""
+    return [file for file in _sidecars(path, listings) if file]
 
 
 def sidecar_info(document: Any) -> FrameInfo:
@@ -85,7 +95,7 @@ def sidecar_info(document: Any) -> FrameInfo:
 
 
 def tagged(document: Any, tag: str) -> bool | None:
-    """A sidecar's `darkFrame` or `modulationFrame`."""
+    """Reads a sidecar's `darkFrame` or `modulationFrame`."""
     vendor = find(document, SIDECAR_FRAME + ".parameters.vendorContent")
     return find(vendor.get("com.lytro.tags"), tag) if isinstance(vendor, dict) else None
 
@@ -99,8 +109,8 @@ def _frame_entry(container: Container) -> Any:
     return find(container.contents, "frames.0.frame", "picture.frameArray.0.frame")
 
 
-def _open_bare(path: Path) -> Frame:
-    public, private = _sidecars(path)
+def _open_bare(path: Path, listings: Listings) -> Frame:
+    public, private = _sidecars(path, listings)
     if public is None:
         raise InputError(f"needs its metadata beside it, as {path.stem}.TXT or {path.stem}.json")
     with about(public.name, InputError):
@@ -114,30 +124,25 @@ def _open_bare(path: Path) -> Frame:
     return Frame(path.name, info, path.read_bytes)
 
 
-def _sidecars(path: Path) -> tuple[Path | None, Path | None]:
-    """The public and the private metadata, as the camera, lfp-reader or lfpsplitter names them."""
-    beside = {entry.name.lower(): entry for entry in path.parent.iterdir()}
-    stem = path.stem.lower()
-    split = stem.removesuffix("_imageref0")
-    public = [f"{stem}.txt", f"{stem}.json", f"{stem}_metadata.json", f"{split}_metadataref0.json"]
-    private = [f"{stem}_private_metadata.json", f"{split}_privatemetadataref0.json"]
-    first, second = (next((beside[name] for name in names if name in beside), None) for names in (public, private))
-    return first, second
+def _sidecars(path: Path, listings: Listings) -> tuple[Path | None, Path | None]:
+    """Finds the public and the private metadata, as the camera, lfp-reader or lfpsplitter names them."""
+    stem = path.stem
+    public = [f"{stem}.txt", f"{stem}.json", f"{stem}_metadata.json"]
+    private = [f"{stem}_private_metadata.json"]
+    # lfpsplitter counts all its JSON files together, and its early versions did not count them.
+    capture = re.sub(r"_imageRef\d?$", "", stem, flags=re.IGNORECASE)
+    for number in ("0", "1", "2", ""):
+        public.append(f"{capture}_metadataRef{number}.json")
+        private.append(f"{capture}_privateMetadataRef{number}.json")
+    return listings.find(path.parent, *public), listings.find(path.parent, *private)
 
 
-def _way_to_the_capture(container: Container) -> str:
+def _way_to_the_capture(container: Container, listings: Listings) -> str:
     if find(container.contents, "files") is not None:
         return "it is calibration data, for --calibration"
-    stems = {_DERIVED_NAME.sub("", container.path.stem).lower(), "raw"}
-    for sibling in sorted(container.path.parent.iterdir()):
-        if sibling.stem.lower() in stems and sibling.suffix.lower() in CONTAINER_SUFFIXES and is_capture(sibling):
-            return f"it is a processed file; use {sibling.name} beside it"
     stem = _DERIVED_NAME.sub("", container.path.stem)
-    usual = (
-        f"{stem}.LFR"
-        if find(container.contents, "frames")
-        else f"{stem}.lfp"
-        if stem != container.path.stem
-        else "raw.lfp"
-    )
-    return f"it is a processed file; the capture is usually named {usual}"
+    for name in (f"{stem}.lfr", f"{stem}.lfp", "raw.lfp", "raw.lfr"):
+        sibling = listings.find(container.path.parent, name)
+        if sibling and is_capture(sibling, listings):
+            return f"it is a processed file; use {sibling.name} beside it"
+    return "it is a processed file; the capture is the camera's IMG_nnnn.LFR or .lfp, or raw.lfp in a Lytro library"

@@ -9,7 +9,7 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.lytro.harmonics import LensPattern
 
 _FUNDAMENTALS = np.array([[1, 0], [0, 1], [1, 1]])
-_PITCH_RANGE, _ROTATION_RANGE = 0.06, 0.03  # how wrong the metadata may be
+_PITCH_RANGE, _ROTATION_RANGE = 0.06, 0.03  # The metadata may be this wrong.
 _CROP = 1024
 _LEAST_CONTRAST, _LEAST_COHERENCE = 0.004, 0.85
 
@@ -41,7 +41,7 @@ class LensGrid:
         return np.linalg.inv(self.basis).T
 
     def nearest_centres(self, points: np.ndarray) -> np.ndarray:
-        """For points (..., 2) well inside their lenses."""
+        """Finds them for points (..., 2) that lie well inside their lenses."""
         return self.origin + np.round((points - self.origin) @ self.reciprocal.T) @ self.basis
 
     def distance_to(self, other: "LensGrid", shape: tuple[int, ...]) -> float:
@@ -88,17 +88,17 @@ def _refined(grid: LensGrid, pattern: LensPattern, orders: np.ndarray) -> tuple[
 
 
 def _orders(grid: LensGrid, highest: float) -> np.ndarray:
-    """The harmonics (K, 2) of the lattice, one of each opposite pair, below a frequency in cycles a pixel."""
+    """Lists the harmonics (K, 2) of the lattice, one of each opposite pair, below a frequency in cycles a pixel."""
     orders = np.array([(i, j) for i in range(16) for j in range(-15, 16) if (i, j) > (0, 0)])
     return orders[np.hypot(*(orders @ grid.reciprocal).T) < highest]
 
 
 def estimate_fall_off(pattern: LensPattern, grid: LensGrid) -> np.ndarray:
-    """The white image that a photograph implies: the mean image under the lenses of each area, with its centre at 1."""
-    frequencies = _orders(grid, 0.43) @ grid.reciprocal  # short of the Bayer pattern's 0.5
+    """Gives the white image that a photograph implies: the mean image under each area's lenses, peaking at 1."""
+    frequencies = _orders(grid, 0.43) @ grid.reciprocal  # This stops short of the Bayer pattern's 0.5.
     sums = pattern.analyse(frequencies, grid.origin)
     weights = pattern.weights.reshape(-1, 1)
-    prior = 0.05 * weights.mean()  # so that dark areas take the frame's mean
+    prior = 0.05 * weights.mean()  # With this, dark areas take the frame's mean.
     targets = sums.reshape(len(weights), -1) + prior * sums.sum((0, 1)) / weights.sum()
     # Parallax makes the mean image lopsided from place to place, and must stay. The optics do so only smoothly.
     x, y = (pattern.window_centres - grid.origin).reshape(-1, 2).T / max(pattern.ripple.shape)
@@ -135,6 +135,6 @@ def _strongest_lattice(ripple: np.ndarray, pitch: float, rotation: float) -> np.
 
 
 def _drift(sums: np.ndarray, step: int) -> np.ndarray:
-    """The error (K, 2) of some frequencies, from how their phases turn between neighbouring windows."""
+    """Gives the error (K, 2) of some frequencies, from how their phases turn between neighbouring windows."""
     across, down = sums[:, 1:] * sums[:, :-1].conj(), sums[1:] * sums[:-1].conj()
     return np.column_stack([np.angle(turns.sum((0, 1))) for turns in (across, down)]) / (2 * np.pi * step)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 _REDUCTION = 4
-_DARK = 0.01  # areas darker than this count for less
+_DARK = 0.01  # Areas darker than this count for less.
 _CLIPPED_WEIGHT = 0.02
 
 
@@ -16,15 +16,15 @@ class LensPattern:
     """A sensor image relative to the mean under each lens, which takes the scene out of it."""
 
     ripple: np.ndarray
-    """(H, W): weight times (value / mean - 1)."""
+    """It holds weight times (value / mean - 1), as (H, W)."""
     weights: np.ndarray
-    """(rows, columns): the sum of the weights in each window."""
+    """It holds the sum of the weights in each window, as (rows, columns)."""
     step: int
     """Windows are centred on multiples of it, and overlap by half."""
 
     @classmethod
     def of(cls, mosaic: np.ndarray, pitch: float) -> Self:
-        """From linear float32 values that clip at 1."""
+        """Takes linear float32 values that clip at 1."""
         height, width = mosaic.shape
         small_size = width // _REDUCTION, height // _REDUCTION
         small = cv2.resize(mosaic, small_size, interpolation=cv2.INTER_AREA)
@@ -42,13 +42,13 @@ class LensPattern:
 
     @property
     def window_centres(self) -> np.ndarray:
-        """(rows, columns, 2): the x and y of each window's weight. The outer windows are cut off by the frame."""
+        """The x and y of each window's weight, as (rows, columns, 2). The frame cuts off the outer windows."""
         down, across = (_windows(side, self.step) for side in self.ripple.shape)
         y, x = (windows @ np.arange(windows.shape[1]) / windows.sum(1) for windows in (down, across))
         return np.stack(np.meshgrid(x, y), -1)
 
     def analyse(self, frequencies: np.ndarray, origin: np.ndarray) -> np.ndarray:
-        """Weighted sums (rows, columns, K) for `frequencies` (K, 2) in cycles a pixel, with phase 0 at `origin`."""
+        """Gives weighted sums (rows, columns, K) for `frequencies` (K, 2) in cycles a pixel, in phase at `origin`."""
         (down, waves_down), (across, waves_across) = self._waves(-frequencies, origin)
         sums = np.empty((len(down), len(across), len(frequencies)), np.complex64)
         for column, window in enumerate(across):
@@ -59,7 +59,7 @@ class LensPattern:
         return sums
 
     def synthesise(self, coefficients: np.ndarray, frequencies: np.ndarray, origin: np.ndarray) -> np.ndarray:
-        """The real part (H, W) of the series with `coefficients` (rows, columns, K)."""
+        """Gives the real part (H, W) of the series with `coefficients` (rows, columns, K)."""
         (down, waves_down), (across, waves_across) = self._waves(frequencies, origin)
         image = np.zeros_like(self.ripple)
         for column, window in enumerate(across):
@@ -75,7 +75,7 @@ class LensPattern:
         return slice(max(0, (column - 1) * self.step), (column + 1) * self.step if column + 1 < count else None)
 
     def _waves(self, frequencies: np.ndarray, origin: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Down the frame and across it: the windows (count, pixels) and the waves (pixels, K)."""
+        """Gives the windows (count, pixels) and the waves (pixels, K), down the frame and then across it."""
         cycles = (
             np.outer(np.arange(side) - origin[xy], frequencies[:, xy])
             for side, xy in zip(self.ripple.shape, (1, 0), strict=True)
@@ -84,7 +84,7 @@ class LensPattern:
 
 
 def _windows(length: int, step: int) -> np.ndarray:
-    """Hann windows that sum to one. The last takes whatever is left, so that none is a sliver."""
+    """Makes Hann windows that sum to one. The last takes whatever is left, so that none is a sliver."""
     count = max(2, length // step + 1)
     distance = np.minimum(np.arange(length) / step, count - 1) - np.arange(count)[:, None]
     return np.square(np.cos(np.pi / 2 * distance.clip(-1, 1))).astype(np.float32)

@@ -8,11 +8,12 @@ from typing import Any, Self
 from PIL import ExifTags, Image
 
 from lfsr_cli.errors import InputError
-from lfsr_cli.exif import as_bytes
 from lfsr_cli.lytro.container import find
+from lfsr_cli.metadata.exif import as_bytes
 
 _LONGEST_SIDE = 16_384
 _MOST_PIXELS = 2**26
+_F01_GAIN = 2  # Its pictures need one stop more than its exposure bias says.
 _BAYER_PATTERNS = {
     "r": ("r", "gr", "gb", "b"),
     "gr": ("gr", "r", "b", "gb"),
@@ -24,7 +25,7 @@ _BAYER_PATTERNS = {
 @dataclass(frozen=True)
 class FrameInfo:
     camera: str
-    """F01 or Illum."""
+    """It is F01 or Illum."""
     serial: str | None
     """It identifies the owner, so it is never written to an output."""
     width: int
@@ -39,7 +40,7 @@ class FrameInfo:
     exposure_gain: float
     orientation: int
     pitch: float
-    """Of the lenses, in pixels. It and `rotation` are where the search for the grid starts."""
+    """The distance between lenses, in pixels. It and `rotation` are where the search for the grid starts."""
     rotation: float
     zoom_step: float
     focus_step: float
@@ -81,6 +82,7 @@ class FrameInfo:
         lens_height = number("devices.mla.sensorOffset.z", default=0, within=(0, 1e-3))
         pupil = number("devices.lens.exitPupilOffset.z", default=math.inf)
         pitch = number("devices.mla.lensPitch", within=(5 * pixel, 32 * pixel)) / pixel
+        bias = number("image.modulationExposureBias", default=0, within=(-10, 10))
         serial = find(private, "camera.serialNumber")
         return cls(
             camera="F01" if is_f01 else "Illum",
@@ -93,7 +95,7 @@ class FrameInfo:
             white=tuple(number(*raw(f"pixelFormat.white.{c}"), within=(2**bits / 2, 2**bits)) for c in bayer),
             gains=tuple(number(f"image.color.whiteBalanceGain.{c}", default=1, within=(0.1, 16)) for c in bayer),
             colour_matrix=tuple(matrix),
-            exposure_gain=2 ** (number("image.modulationExposureBias", default=0, within=(-10, 10)) + is_f01),
+            exposure_gain=2**bias * (_F01_GAIN if is_f01 else 1),
             orientation=int(number("image.orientation", default=1, within=(1, 8))),
             pitch=pitch * (1 + lens_height / pupil) if abs(pupil) > 0.01 else pitch,
             rotation=number("devices.mla.rotation", default=0, within=(-0.1, 0.1)),
@@ -107,7 +109,7 @@ class FrameInfo:
         )
 
     def exif(self) -> bytes:
-        """For pictures that are already upright and in sRGB."""
+        """Makes the EXIF of pictures that are already upright and in sRGB."""
         tags, tag = Image.Exif(), ExifTags.Base
         tags.update({tag.Make: "Lytro", tag.Model: self.camera, tag.Orientation: 1})
         settings = {

@@ -9,12 +9,12 @@ from lfsr_cli.lytro.metadata import FrameInfo
 
 RGB_BLACK, RGB_WHITE = 512, 16_384
 """Where 0 and 1 lie in the 16 bits that are demosaiced: noise below black and highlights above white both count."""
-_DARKEST_WHITE = 0.08  # between the lenses there is too little light to divide by
+_DARKEST_WHITE = 0.08  # Between the lenses there is too little light to divide by.
 _RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
 
 def linear_mosaic(values: np.ndarray, info: FrameInfo) -> np.ndarray:
-    """Float32, 0 at black and 1 where the sensor clips, without hot pixels."""
+    """Gives float32 with 0 at black and 1 where the sensor clips, without hot pixels."""
     mosaic = np.empty(values.shape, np.float32)
     for plane, out, black, white in zip(_planes(values), _planes(mosaic), info.black, info.white, strict=True):
         plane = _without_hot_pixels(np.ascontiguousarray(plane), black, white)
@@ -31,7 +31,7 @@ def as_fall_off(white: np.ndarray) -> np.ndarray:
 
 
 def camera_rgb(mosaic: np.ndarray, fall_off: np.ndarray, info: FrameInfo) -> np.ndarray:
-    """Uint16 (H, W, 3) from RGB_BLACK to RGB_WHITE and beyond. Both arguments are overwritten."""
+    """Gives uint16 (H, W, 3) from RGB_BLACK to RGB_WHITE and beyond. Both arguments are overwritten."""
     for plane, gain in zip(_planes(mosaic), info.gains, strict=True):
         plane *= gain
     # All colours stop where the first one clips, or blown highlights turn pink.

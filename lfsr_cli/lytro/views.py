@@ -12,7 +12,7 @@ from lfsr_cli.lytro.grid import LensGrid
 
 
 def usable_views(pitch: float) -> int:
-    """The side of the largest odd square of views, a pixel apart, inside a lens's disc."""
+    """Gives the side of the largest odd square of views, a pixel apart, inside a lens's disc."""
     return 2 * int((pitch / 2 - 0.4) / math.sqrt(2)) + 1
 
 
@@ -31,7 +31,10 @@ class ViewSampler:
             raise InputError("has too few microlenses to make a picture")
         # Odd rows lie half a pitch over. Taking the wrong rows for odd is what makes a zipper.
         lenses = np.ceil(left - rows % 2 / 2)[:, None] + rows[:, None] % 2 / 2 + np.arange(count)
-        self._grid, self._steps, self._rows, self._lenses = grid, (along, down), rows, lenses
+        self._grid = grid
+        self._steps = along, down
+        self._rows = rows
+        self._lenses = lenses
         spacing = np.linalg.norm(down) / np.linalg.norm(along)
         self._pixels = np.arange(lenses[:2, 0].max(), lenses[:2, -1].min() + 1e-6, spacing)
         self.size = len(rows), len(self._pixels)
@@ -48,7 +51,7 @@ class ViewSampler:
         return [_interpolation(self._pixels - row[0], len(row)) for row in self._lenses[:2]]
 
     def view(self, rgb: np.ndarray, down: int, right: int) -> np.ndarray:
-        """Float32 (H, W, 3), from `down` and `right` pixels off each lens's centre."""
+        """Gives float32 (H, W, 3), sampled `down` and `right` pixels off each lens's centre."""
         places = self._centres + ((down, right) @ self._axes).astype(np.float32)
         samples = cv2.remap(rgb, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         view = np.empty((*self.size, 3), np.float32)
@@ -59,7 +62,7 @@ class ViewSampler:
 
 
 def _interpolation(positions: np.ndarray, count: int) -> np.ndarray:
-    """Keys's cubic, which unlike OpenCV's follows a ramp exactly: any error would differ between odd and even rows."""
+    """Uses Keys's cubic, which unlike OpenCV's follows a ramp exactly. An error would differ from row to row."""
     weights = cubic_weight(positions[:, None] - np.arange(-1, count + 1))
     weights[:, [1, -2]] += weights[:, [0, -1]]
     return weights[:, 1:-1].astype(np.float32)

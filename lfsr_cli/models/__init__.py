@@ -1,1 +1,1 @@
-"""The networks, their checkpoints and their tuned kernels. Tensors only."""
+"""The networks, their checkpoints and their tuned kernels. Other packages know a network by its `Description`."""

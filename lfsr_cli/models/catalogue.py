@@ -1,5 +1,6 @@
 """The shipped checkpoints. Importing this does not import torch."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,11 @@ _PACKAGE = Path(__file__).parents[1]
 # The wheel holds the weights inside the package, a checkout beside it.
 WEIGHTS_FOLDER = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parent / "weights"
 
-AUTO, BICUBIC, PHOTO, CLEAN, SINGLE_IMAGE = "auto", "bicubic", "photo", "m2mt", "spbp-l"
+AUTO = "auto"
+BICUBIC = "bicubic"
+PHOTO = "photo"
+CLEAN = "m2mt"
+SINGLE_IMAGE = "spbp-l"
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,12 @@ class ShippedModel:
     def path(self) -> Path:
         return WEIGHTS_FOLDER / f"{self.name}_x{self.scale}.safetensors"
 
+    def count_parameters(self) -> int:
+        from safetensors import safe_open
+
+        with safe_open(self.path, "numpy") as file:
+            return sum(math.prod(file.get_slice(key).get_shape()) for key in file.keys())  # noqa: SIM118
+
 
 SHIPPED = (
     *(ShippedModel(PHOTO, scale, "M2MT-Net", "captures: noise, blur, zipper") for scale in (2, 4)),
@@ -33,6 +44,6 @@ MODEL_NAMES = (AUTO, *dict.fromkeys(model.name for model in SHIPPED), BICUBIC)
 
 
 def shipped_path(name: str, scale: int) -> Path | None:
-    """The checkpoint of that name for `scale`, or else its 2x one, which runs twice for 4x."""
+    """Gives the checkpoint of that name for `scale`, or else its 2x one, which runs twice for 4x."""
     paths = {model.scale: model.path for model in SHIPPED if model.name == name}
     return paths.get(scale, paths.get(2))

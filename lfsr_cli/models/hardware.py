@@ -1,32 +1,47 @@
 """The device that a network runs on, and its precision."""
 
+import copy
+from collections.abc import Collection
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
 
 import torch
 
 from lfsr_cli.errors import UsageError
+from lfsr_cli.models.options import Precision
 from lfsr_cli.models.processor import has_cpu_feature
 
-PRECISIONS = ("fp32", "int16", "bf16", "fp16")
-_HALF_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+_HALF_TYPES = {Precision.BF16: torch.bfloat16, Precision.FP16: torch.float16}
+Module = TypeVar("Module", bound=torch.nn.Module)
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
-    precision: str
+    precision: Precision
     """int16 is that of the CPU kernels' products. What has no kernel then runs in fp32."""
+    is_automatic: bool = field(default=False, compare=False)
+    """Whether lfsr chose the precision, and not the user."""
 
     @classmethod
-    def choose(cls, device: str = "auto", precision: str = "auto", training: bool = False) -> Self:
+    def choose(cls, device: str = "auto", precision: Precision = Precision.AUTO, training: bool = False) -> Self:
         chosen = _device(device)
-        if precision not in ("auto", *PRECISIONS):
-            raise UsageError(f"unknown precision {precision!r}; use auto, {', '.join(PRECISIONS)}")
-        if precision == "int16" and (training or chosen.type != "cpu"):
+        if precision == Precision.INT16 and (training or chosen.type != "cpu"):
             raise UsageError("int16 is only for running a network on a CPU; use another --precision")
-        return cls(chosen, _fastest_precision(chosen, training) if precision == "auto" else precision)
+        if precision == Precision.AUTO:
+            return cls(chosen, _fastest_precision(chosen, training), is_automatic=True)
+        return cls(chosen, precision)
+
+    def among(self, precisions: Collection[Precision]) -> Self:
+        """Falls back to fp32 for a network that is not known to bear the precision that lfsr chose."""
+        return (
+            replace(self, precision=Precision.FP32) if self.is_automatic and self.precision not in precisions else self
+        )
+
+    def channels_last_copy(self, network: Module) -> Module:
+        """Copies a network to the device, in the order of memory in which a GPU convolves fastest."""
+        return copy.deepcopy(network).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @property
     def half_type(self) -> torch.dtype | None:
@@ -70,8 +85,8 @@ def _device(name: str) -> torch.device:
     return torch.device(present[-1] if name == "auto" else name)
 
 
-def _fastest_precision(device: torch.device, training: bool) -> str:
+def _fastest_precision(device: torch.device, training: bool) -> Precision:
     if device.type == "cuda":
-        return "bf16" if is_ampere_or_later(device) else "fp16"
-    feature, precision = ("avx512bf16", "bf16") if training else ("avx2", "int16")
-    return precision if device.type == "cpu" and has_cpu_feature(feature) else "fp32"
+        return Precision.BF16 if is_ampere_or_later(device) else Precision.FP16
+    feature, precision = ("avx512bf16", Precision.BF16) if training else ("avx2", Precision.INT16)
+    return precision if device.type == "cpu" and has_cpu_feature(feature) else Precision.FP32

@@ -14,17 +14,17 @@ class Layer:
     """A plane whose texture is centred on the central view, pixel for pixel, and mirrored past its edges."""
 
     texture: np.ndarray
-    """(H, W, C) float32."""
+    """It is float32 (H, W, C)."""
     disparity: float
-    """At the centre, in pixels a view."""
+    """It holds at the centre, and is in pixels a view."""
     slope: tuple[float, float] = (0.0, 0.0)
     """The change of disparity with each pixel down and to the right."""
     opacity: np.ndarray | None = None
-    """(H, W) float32, centred likewise and zero past its edges. None covers everything."""
+    """It is float32 (H, W), centred likewise and zero past its edges. None covers everything."""
 
 
 def render(layers: Sequence[Layer], grid: Position, size: tuple[int, int]) -> np.ndarray:
-    """The views (U, V, H, W, C) of `layers`, farthest first."""
+    """Gives the views (U, V, H, W, C) of `layers`, which come farthest first."""
     views = np.zeros((*grid, *size, layers[0].texture.shape[2]), np.float32)
     for u, v in np.ndindex(grid):
         offset = u - (grid[0] - 1) / 2, v - (grid[1] - 1) / 2
@@ -36,7 +36,7 @@ def render(layers: Sequence[Layer], grid: Position, size: tuple[int, int]) -> np
 
 
 def noise_texture(size: tuple[int, int], random: np.random.Generator, channels: int = 3) -> np.ndarray:
-    """Overlapping discs and bars of every size, which have the edges and the spectrum of a photograph."""
+    """Draws overlapping discs and bars of every size, which have the edges and the spectrum of a photograph."""
     height, width = (2 * side for side in size)
     canvas = np.full((height, width, 3), 128, np.uint8)
     for radius in np.sort(3 / np.sqrt(random.uniform(0.002, 1, height * width // 60)))[::-1]:
@@ -48,7 +48,7 @@ def noise_texture(size: tuple[int, int], random: np.random.Generator, channels: 
 
 
 def disc(size: tuple[int, int], centre: tuple[float, float], radius: float) -> np.ndarray:
-    """An opacity with an edge one pixel wide."""
+    """Makes an opacity with an edge one pixel wide."""
     rows, columns = np.indices(size, np.float32)
     return (radius + 0.5 - np.hypot(rows - centre[0], columns - centre[1])).clip(0, 1)
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from lfsr_cli.errors import UsageError
 from lfsr_cli.imaging.colour import to_studio_range
 from lfsr_cli.imaging.resize import matlab_resize
+from lfsr_cli.models.architectures import ARCHITECTURES
 from lfsr_cli.training import samples
 from lfsr_cli.training.corpus import Corpus
 from lfsr_cli.training.degradation import MARGIN, Chances, Pair, captured
@@ -24,15 +25,16 @@ class Batches(torch.utils.data.Dataset):
     rank: int = 0
 
     def __post_init__(self) -> None:
-        if self.recipe.network == "spbp" and self.corpus.scenes and not self.corpus.photographs:
-            raise UsageError("SPBP trains on photographs, and the data has only light fields")
-        if self.recipe.network == "m2mt" and not (self.corpus.scenes or self.recipe.generated):
+        architecture = ARCHITECTURES[self.recipe.network]
+        if not architecture.trains_on_views and self.corpus.scenes and not self.corpus.photographs:
+            raise UsageError(f"{architecture.title} trains on photographs, and the data has only light fields")
+        if architecture.trains_on_views and not (self.corpus.scenes or self.recipe.generated):
             raise UsageError("this preset trains on light fields alone, and the data has none")
 
     def __getitem__(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Inputs and truths as the network has them, and the weight of each plane."""
+        """Gives inputs and truths as the network has them, and the weight of each plane."""
         patch, count = self.recipe.batches[step % len(self.recipe.batches)]
-        make = self._image if self.recipe.network == "spbp" else self._light_field
+        make = self._light_field if ARCHITECTURES[self.recipe.network].trains_on_views else self._image
         pairs = [make(patch, np.random.default_rng([self.seed, self.rank, step, index])) for index in range(count)]
         small, truth, weights = (
             torch.tensor(np.stack([getattr(pair, part) for pair in pairs], dtype=np.float32))
@@ -41,11 +43,12 @@ class Batches(torch.utils.data.Dataset):
         return small, truth, weights
 
     def _light_field(self, patch: int, random: np.random.Generator) -> Pair:
-        recipe, side = self.recipe, (patch + 2 * MARGIN) * self.scale
+        recipe = self.recipe
+        side = (patch + 2 * MARGIN) * self.scale
         as_capture = recipe.degradation == "capture"
         if not self.corpus.scenes or random.random() < recipe.generated:
             truth = samples.layered_scene(self.corpus, side, 2.5 * self.scale if as_capture else 5.0, random)
-            if not as_capture:  # real truth carries noise that differs from view to view
+            if not as_capture:  # Real truth carries noise that differs from view to view.
                 truth += 0.015 * random.random() ** 3 * random.standard_normal(truth.shape, np.float32)
         else:
             truth = samples.real_crop(
@@ -65,6 +68,7 @@ class Batches(torch.utils.data.Dataset):
         return Pair(np.round(255 * pair.small.clip(0, 1)) / 255, pair.truth, pair.weights)
 
     def _reduced(self, truth: np.ndarray) -> Pair:
-        small, edge = matlab_resize(truth[..., None], 1 / self.scale)[..., 0], MARGIN * self.scale
+        small = matlab_resize(truth[..., None], 1 / self.scale)[..., 0]
+        edge = MARGIN * self.scale
         inside = small[..., MARGIN:-MARGIN, MARGIN:-MARGIN]
         return Pair(inside, truth[..., edge:-edge, edge:-edge], np.ones(truth.shape[:-2]))

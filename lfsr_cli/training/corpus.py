@@ -1,6 +1,5 @@
 """The light fields and photographs to train on."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,43 +7,45 @@ from pathlib import Path
 import numpy as np
 
 from lfsr_cli.errors import InputError, about
-from lfsr_cli.formats import reading as table
-from lfsr_cli.formats.hdf5 import read_true_luma
+from lfsr_cli.formats.hdf5 import read_basiclfsr_truth
+from lfsr_cli.formats.reading import Reader
 from lfsr_cli.formats.search import find_sources
+from lfsr_cli.forms import Form
 from lfsr_cli.geometry.normalised_views import NormalisedViews
-from lfsr_cli.imaging.colour import colour_channels, from_unit, to_full_range
+from lfsr_cli.imaging.colour import colour_channels, from_unit, in_full_range
 from lfsr_cli.imaging.samples import usable_view
-from lfsr_cli.lightfield import central_views
-
-log = logging.getLogger(__name__)
+from lfsr_cli.lightfield import center_of
 
 VIEWS = 5
+_WEIGHT_OF_A_PATCH = 128.0  # That is the side of BasicLFSR's patches at 4x.
+_FULL_DETAIL = 5.0  # A scene counts for no more once its pixels differ this much, in 1/255.
 
 
 @dataclass(frozen=True)
 class TrainingScene:
     path: Path
     weight: float
-    """How often it is drawn: by its side and its detail."""
+    """It is drawn in proportion to this, which follows its side and its detail."""
     held: np.ndarray | None
-    """None for BasicLFSR's thousands of patch files, which are read as they are drawn."""
+    """It is None for BasicLFSR's thousands of patch files, which are read as they are drawn."""
 
     def views(self) -> np.ndarray:
-        """Full-range grey (5, 5, H, W)."""
+        """Gives full-range grey (5, 5, H, W)."""
         if self.held is not None:
             return self.held
         with about(self.path, InputError):
-            return to_full_range(central_views(read_true_luma(self.path, None), VIEWS)[..., 0])
+            return in_full_range(read_basiclfsr_truth(self.path, None).central(VIEWS)).data[..., 0].astype(np.float32)
 
 
 @dataclass(frozen=True)
 class Corpus:
     scenes: list[TrainingScene] = field(default_factory=list)
     photographs: list[np.ndarray] = field(default_factory=list)
-    """8-bit RGB."""
+    """They are 8-bit RGB."""
+    paths: list[Path] = field(default_factory=list)
 
     def summary(self) -> dict[str, object]:
-        """For the checkpoint's record, which may be published: names, but no folders."""
+        """This goes into the checkpoint's record, which may be published, so it has names but no folders."""
         names = [scene.path.name for scene in self.scenes if scene.held is not None]
         return {
             "light_fields": names,
@@ -53,25 +54,28 @@ class Corpus:
         }
 
 
-def load_corpus(paths: Sequence[Path], reading: table.ReadOptions) -> Corpus:
-    """Swapped or reversed view axes are corrected. A bad file stops it: a model must not silently miss its data."""
-    corpus = Corpus()
-    for source in find_sources(paths, reading, recursive=True):
-        light_field = table.read(source.path, reading)
-        if light_field.metadata.form == "basiclfsr":
-            corpus.scenes.append(TrainingScene(source.path, 128.0, None))
+def load_corpus(paths: Sequence[Path], reader: Reader, out: Path | None = None) -> Corpus:
+    """Swapped or reversed view axes are corrected. A bad file stops it, since a model must not miss its data unseen.
+
+    The search does not enter the run's own folder `out`.
+    """
+    found = find_sources(paths, reader, recursive=True, out=out)
+    found.report()
+    corpus = Corpus(paths=found.paths)
+    for path in found.paths:
+        light_field = reader.read(path, needed=VIEWS)
+        if light_field.metadata.form == Form.BASICLFSR:
+            corpus.scenes.append(TrainingScene(path, _WEIGHT_OF_A_PATCH, None))
         elif light_field.grid == (1, 1):
             colour = colour_channels(usable_view(light_field.data[0, 0], light_field.white))
             corpus.photographs.append(from_unit(colour, 255, np.uint8).repeat(3 // colour.shape[2], 2))
         elif min(light_field.grid) < VIEWS:
-            raise InputError(
-                f"{source.path}: has {light_field.grid[0]}x{light_field.grid[1]} views, and training takes 5x5"
-            )
+            rows, columns = light_field.metadata.stored_grid or light_field.grid
+            raise InputError(f"{path}: has {rows}x{columns} views, and training takes {VIEWS}x{VIEWS}")
         else:
-            levelled = NormalisedViews.of(light_field.central(VIEWS))
-            views = levelled.views / levelled.gains[..., None, None]
-            detail = min(5.0, 255 * float(np.abs(np.diff(views[2, 2], axis=0, prepend=views[2, 2, :1])).mean()))
-            corpus.scenes.append(
-                TrainingScene(source.path, (1e-3 + detail * views[0, 0].size) ** 0.5, views.astype(np.float16))
-            )
+            normalised = NormalisedViews.of(light_field)
+            views = normalised.views / normalised.gains[..., None, None]
+            center = views[center_of(views.shape)]
+            detail = min(_FULL_DETAIL, 255 * float(np.abs(np.diff(center, axis=0, prepend=center[:1])).mean()))
+            corpus.scenes.append(TrainingScene(path, (1e-3 + detail * center.size) ** 0.5, views.astype(np.float16)))
     return corpus

@@ -12,17 +12,17 @@ from lfsr_cli.imaging.sharpening import blur, unsharp
 from lfsr_cli.lightfield import each_view, grid_positions
 
 MARGIN = 3
-"""Input pixels around a patch that the truth must have, for the blur and the sampling to draw on."""
+"""The truth must have this many input pixels around a patch, for the blur and the sampling to draw on."""
 Random = np.random.Generator
 _GRIDS = ((1, 5), (5, 1), (1, 3), (2, 2), (3, 3), (2, 5), (4, 4))
 
 
 @dataclass(frozen=True)
 class Chances:
-    """Of each mishap, for one sample."""
+    """The chance of each mishap, for one sample."""
 
     flawless: float = 0.2
-    """No blur, hexagonal grid or noise. Without such samples, softness would always mean blur to be undone."""
+    """Such a sample has no blur, grid or noise. Without any, softness would always mean blur to be undone."""
     soft_truth: float = 0.3
     dim: float = 0.08
     sharpened: float = 0.12
@@ -35,17 +35,18 @@ class Chances:
 class Pair:
     small: np.ndarray
     truth: np.ndarray
-    """Without the margin."""
+    """It lacks the margin."""
     weights: np.ndarray
-    """(5, 5): of each view in the loss. Zero for views that are not real, and higher for dim ones."""
+    """Each view counts this much in the loss: nothing if it is not real, and more if it is dim."""
 
 
 def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) -> Pair:
     def happens(chance: float) -> bool:
         return bool(random.random() < chance)
 
-    flawless, weights = happens(chances.flawless), np.ones(truth.shape[:2], np.float32)
-    if happens(chances.soft_truth):  # defocus, or a smooth render: it belongs to the scene and must stay
+    flawless = happens(chances.flawless)
+    weights = np.ones(truth.shape[:2], np.float32)
+    if happens(chances.soft_truth):  # Defocus or a smooth render belongs to the scene, and must stay.
         sigma = scale * random.uniform(0.25, 0.8 if flawless else 0.4) * (3 if happens(0.2) else 1)
         truth = each_view(lambda view: blur(view, sigma), truth)
     off_axis = np.square(grid_positions(truth.shape[:2]) - 2 + random.uniform(-2, 2, 2)).sum(-1)[..., None, None]
@@ -72,7 +73,7 @@ def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) ->
     if happens(chances.small_grid):
         small = _as_padded_grid(small, weights, random)
     elif happens(chances.dead_corners):
-        small[::4, ::4] = small[::4, 1::2] if happens(0.5) else 0  # as the guard feeds them, or bare
+        small[::4, ::4] = small[::4, 1::2] if happens(0.5) else 0  # The guard feeds them so, or they come bare.
         weights[::4, ::4] = 0
     edge = MARGIN * scale
     return Pair(small, truth[..., edge:-edge, edge:-edge], weights / np.float32(exposure**0.7))
@@ -94,7 +95,7 @@ def _as_padded_grid(small: np.ndarray, weights: np.ndarray, random: Random) -> n
 
 
 def _sampled(truth: np.ndarray, scale: int, flawless: bool, random: Random) -> np.ndarray:
-    """Optical blur, a pixel between bicubic and box, and for half the samples a hexagonal grid of lenses.
+    """Applies optical blur, a pixel between bicubic and box, and for half the samples a hexagonal grid of lenses.
 
     Lenses lie 2 / sqrt(3) pixels apart, odd rows half a step over, and are interpolated linearly. A small slip and gain
     between odd and even rows gives the zipper of decoded Lytro views.
@@ -121,7 +122,9 @@ def _sampled(truth: np.ndarray, scale: int, flawless: bool, random: Random) -> n
     rows = (square @ softening()).astype(np.float32) @ truth
     if flawless or random.random() < 0.5:
         return rows @ (square @ across).T.astype(np.float32)
-    step, phase, per_view = scale * 2 / math.sqrt(3), random.random(), (*truth.shape[:2], 1, 1)
+    step = scale * 2 / math.sqrt(3)
+    phase = random.random()
+    per_view = (*truth.shape[:2], 1, 1)
     slip = 0.22 * step * random.random() ** 1.5 * (random.uniform(-1, 1) + random.uniform(-0.6, 0.6, per_view))
     gain = 0.02 * random.random() ** 3 * random.uniform(-1, 1, per_view)
     small = np.empty((*truth.shape[:2], patch, patch), np.float32)
@@ -133,7 +136,7 @@ def _sampled(truth: np.ndarray, scale: int, flawless: bool, random: Random) -> n
 
 
 def _sensor_noise(shape: tuple[int, ...], random: Random) -> np.ndarray:
-    """Of unit strength. Demosaicing and resampling correlate it between neighbouring views and pixels."""
+    """It has unit strength. Demosaicing and resampling correlate it between neighbouring views and pixels."""
     noise = random.normal(size=[side + 2 for side in shape])
     for axes, most in (((0, 1), 0.6), ((2, 3), 0.35)):
         spread = random.uniform(0, most) * (random.random() < 0.6)

@@ -15,9 +15,10 @@ import torch
 from torch import Tensor, distributed, nn
 
 from lfsr_cli.errors import ModelError
+from lfsr_cli.imaging.scores import psnr_of_error
 from lfsr_cli.models.hardware import Hardware
-from lfsr_cli.models.m2mt import M2MT
-from lfsr_cli.models.spbp import SPBP
+from lfsr_cli.models.network import BuiltInNetwork
+from lfsr_cli.models.options import Precision
 from lfsr_cli.progress import Progress
 from lfsr_cli.training.batches import Batches
 from lfsr_cli.training.optimiser import condition, make_optimisers
@@ -35,16 +36,16 @@ _VALIDATION_STEPS = 4
 class Plan:
     steps: int | None
     minutes: float | None
-    """Of training itself, over all the sittings of a run."""
+    """These count training itself, over all the sittings of a run."""
     reports: int
     """How many times to validate and save."""
     origin: dict[str, Any] = field(default_factory=dict)
-    """For the record: the preset, and the checkpoint that it starts from."""
+    """The record gets these: the preset, and the checkpoint that the run starts from."""
 
 
 @contextlib.contextmanager
 def process_group(hardware: Hardware) -> Iterator[tuple[Hardware, int]]:
-    """This process's hardware and rank."""
+    """Gives this process's hardware and rank."""
     if not distributed.is_available() or not distributed.is_torchelastic_launched():
         yield hardware, 0
         return
@@ -60,19 +61,30 @@ def process_group(hardware: Hardware) -> Iterator[tuple[Hardware, int]]:
 
 class Trainer:
     def __init__(
-        self, network: M2MT | SPBP, fresh: bool, batches: Batches, validation: Batches, plan: Plan, hardware: Hardware
+        self,
+        network: BuiltInNetwork,
+        fresh: bool,
+        batches: Batches,
+        validation: Batches,
+        plan: Plan,
+        hardware: Hardware,
     ) -> None:
-        self.batches, self.plan, self.hardware, self.recipe = batches, plan, hardware, batches.recipe
+        self.batches = batches
+        self.recipe = batches.recipe
+        self.plan = plan
+        self.hardware = hardware
         self._names = list(network.state_dict())
         condition(network.train().requires_grad_(), fresh)
         self.network = network.to(hardware.device)
         self.optimisers = make_optimisers(network, self.recipe)
-        self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
+        self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.precision == Precision.FP16)
         self.processes = (
             distributed.get_world_size() if distributed.is_available() and distributed.is_initialized() else 1
         )
         self._validation = [validation[step] for step in range(_VALIDATION_STEPS)] if batches.rank == 0 else []
-        self.step, self.seconds, self.history = 0, 0.0, list[dict[str, float]]()
+        self.step = 0
+        self.seconds = 0.0
+        self.history: list[dict[str, float]] = []
         self.record = {
             "recipe": asdict(self.recipe),
             "network": asdict(network.config),
@@ -97,14 +109,18 @@ class Trainer:
         loader = torch.utils.data.DataLoader(
             self.batches, None, sampler=itertools.count(self.step), num_workers=workers
         )
-        batches, losses, bad_steps = iter(loader), [], 0
+        batches = iter(loader)
+        losses = []
+        bad_steps = 0
         while self.done < 1:
-            started, reports = time.perf_counter(), int(self.done * self.plan.reports)
+            started = time.perf_counter()
+            reports = int(self.done * self.plan.reports)
             loss, sound = self._take_step(model, next(batches))
             bad_steps = 0 if sound else bad_steps + 1
             if bad_steps > _MOST_BAD_STEPS:
                 raise ModelError(f"the gradients are not finite at step {self.step}; start again with a lower --rate")
-            losses += [loss] * sound
+            if sound:
+                losses.append(loss)
             self.step += 1
             self.seconds += self._agreed(time.perf_counter() - started)
             progress(min(1.0, self.done))
@@ -113,9 +129,10 @@ class Trainer:
                 losses = []
 
     def _take_step(self, model: nn.Module, batch: tuple[Tensor, ...]) -> tuple[float, bool]:
-        """The L1 loss, and whether the gradients were finite. If not, the weights stay as they are."""
+        """Gives the L1 loss, and whether the gradients were finite. If not, the weights stay as they are."""
         small, truth, weights = (part.to(self.hardware.device) for part in batch)
-        error, weights = self._output(model, small) - truth, weights.flatten(1)
+        error = self._output(model, small) - truth
+        weights = weights.flatten(1)
         share = weights / (weights > 0).sum(1, keepdim=True)
         l1 = (share * error.abs().mean((-2, -1)).flatten(1)).sum(1).mean()
         rmse = ((share * weights * error.square().mean((-2, -1)).flatten(1)).sum(1) + 1e-8).sqrt().mean()
@@ -139,15 +156,14 @@ class Trainer:
 
     @torch.no_grad()
     def _validate(self) -> float:
-        """PSNR over the real views of some fixed patches."""
-        scores = []
+        """Gives the PSNR over the real views of some fixed patches."""
+        scores: list[float] = []
         for batch in self._validation:
             small, truth, weights = (part.to(self.hardware.device) for part in batch)
             errors = (self._output(self.network, small) - truth).square().mean((-2, -1))
-            scores.append(
-                -10 * ((errors * (weights > 0)).flatten(1).sum(1) / (weights > 0).flatten(1).sum(1) + 1e-10).log10()
-            )
-        return torch.cat(scores).mean().item()
+            is_real = (weights > 0).flatten(1)
+            scores += map(psnr_of_error, ((errors.flatten(1) * is_real).sum(1) / is_real.sum(1)).tolist())
+        return float(np.mean(scores))
 
     def _report(self, folder: RunFolder, loss: float | None) -> None:
         if self.batches.rank:
@@ -169,7 +185,7 @@ class Trainer:
         }
         weights = {name: attrgetter(name)(self.network).detach().cpu() for name in self._names}
         is_best = self.history[-1] is max(self.history, key=lambda entry: entry["psnr"])
-        folder.save(self.record, state, self.network.config, weights, is_best)
+        folder.save(self.record, state, self.network, weights, is_best)
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.step, self.seconds, self.history = state["step"], state["seconds"], state["history"]
@@ -180,7 +196,7 @@ class Trainer:
             self.scaler.load_state_dict(state["scaler"])
 
     def _agreed(self, seconds: float) -> float:
-        """The first process's clock, so that all take the same steps at the same rate."""
+        """Takes the first process's clock, so that all take the same steps at the same rate."""
         if self.processes == 1:
             return seconds
         shared = torch.tensor(seconds, device=self.hardware.device)

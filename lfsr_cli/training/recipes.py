@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 @dataclass(frozen=True)
 class Recipe:
     network: str
-    """m2mt or spbp."""
+    """Its name in `models.architectures`."""
     optimiser: str
-    """muon, for the matrices, with Adam for the rest; or adam."""
+    """It is adam, or muon, which takes the matrices and leaves the rest to Adam."""
     rate: float
     schedule: str
-    """linear: a short warm-up, a hold, then down to zero. last-drop and halving are the papers'."""
+    """linear warms up, holds, and then falls to zero. last-drop and halving are the papers' own."""
     batches: tuple[tuple[int, int], ...]
     """The side of the input patches and their count, taken in turn, so that the network does not learn one size."""
     steps: int
     degradation: str = "bicubic"
-    """bicubic, or capture: what a camera and its software do to a light field."""
+    """It is bicubic, or capture, which is what a camera and its software do to a light field."""
     generated: float = 0.0
     """The share of samples that are layered scenes made from photographs."""
     extra_augmentation: bool = False
-    """Beyond flips and transposes: zoom, refocusing, reversed depth, tone and the order of colours."""
+    """Whether to vary zoom, focus, depth, tone and the order of colours, besides flipping and transposing."""
     squared_loss: float = 0.0
     """How far the loss moves from L1 to RMSE over the second half."""
     decay: float = 0.0
@@ -49,7 +49,7 @@ PRESETS = {
 
 
 def rate_factor(schedule: str, done: float) -> float:
-    """When this share of the budget is spent."""
+    """Gives the share of the peak rate that applies when the share `done` of the budget is spent."""
     if schedule == "last-drop":
         return 1.0 if done < 60 / 65 else 0.1
     if schedule == "halving":

@@ -15,7 +15,7 @@ _ZOOMS = (1.0, 1.0, 0.8, 0.55)
 
 
 def real_crop(corpus: Corpus, side: int, shear: int, varied: bool, random: Random) -> np.ndarray:
-    """Grey (5, 5, side, side). If `varied`, it may be reduced, and refocused by up to `shear` pixels a view."""
+    """Cuts grey (5, 5, side, side). If `varied`, it may be reduced, and refocused by up to `shear` pixels a view."""
     weights = np.array([scene.weight for scene in corpus.scenes])
     views = corpus.scenes[random.choice(len(weights), p=weights / weights.sum())].views()
     span = round(side / random.choice(_ZOOMS)) if varied else side
@@ -36,7 +36,7 @@ def real_crop(corpus: Corpus, side: int, shear: int, varied: bool, random: Rando
 
 
 def photograph_crop(corpus: Corpus, side: int, varied: bool, random: Random) -> np.ndarray:
-    """RGB (side, side, 3). With no photographs, a procedural texture."""
+    """Cuts RGB (side, side, 3). With no photographs, it generates a texture."""
     if not corpus.photographs:
         return noise_texture((side, side), random)
     picture = _at_least(corpus.photographs[random.integers(len(corpus.photographs))], side, (0, 1))
@@ -45,9 +45,10 @@ def photograph_crop(corpus: Corpus, side: int, varied: bool, random: Random) -> 
 
 
 def layered_scene(corpus: Corpus, side: int, reach: float, random: Random) -> np.ndarray:
-    """Grey (5, 5, side, side): up to three slanted, cut-out surfaces, within `reach` pixels a view."""
+    """Renders grey (5, 5, side, side) of up to three slanted, cut-out surfaces, within `reach` pixels a view."""
     span = reach * math.exp(random.uniform(math.log(0.06), 0))
-    canvas, layers = side + 6 * math.ceil(span), list[Layer]()
+    canvas = side + 6 * math.ceil(span)
+    layers: list[Layer] = []
     for disparity in np.sort(random.uniform(-span, span, 3)):
         if layers and random.random() > 0.65:
             continue
@@ -65,7 +66,7 @@ def layered_scene(corpus: Corpus, side: int, reach: float, random: Random) -> np
 
 
 def turned(views: np.ndarray, random: Random) -> np.ndarray:
-    """One of the eight flips and transposes of (U, V, H, W, ...). Views turn with pixels, to keep the geometry."""
+    """Draws one of the eight flips and transposes of (U, V, H, W, ...). Views turn with their pixels."""
     for axes in ((0, 2), (1, 3)):
         views = np.flip(views, axes) if random.random() < 0.5 else views
     return views.swapaxes(0, 1).swapaxes(2, 3) if random.random() < 0.5 else views
@@ -80,7 +81,7 @@ def varied_in_tone(views: np.ndarray, random: Random) -> np.ndarray:
 
 
 def _at_least(array: np.ndarray, side: int, axes: tuple[int, int]) -> np.ndarray:
-    """Mirrored, as BasicLFSR's patches are when they are reduced."""
+    """Pads by mirroring, as BasicLFSR's patches are when they are reduced."""
     lacking = [max(0, side - length) if axis in axes else 0 for axis, length in enumerate(array.shape)]
     return np.pad(array, [(n // 2, n - n // 2) for n in lacking], "symmetric") if any(lacking) else array
 
@@ -94,7 +95,7 @@ def _detailed_corner(picture: np.ndarray, side: int, tries: int, random: Random)
 
 
 def _cutout(side: int, random: Random) -> np.ndarray:
-    """Blobs, thin ribbons or straight-edged wedges, with an edge a pixel or two wide."""
+    """Draws blobs, thin ribbons or straight-edged wedges, with an edge a pixel or two wide."""
 
     def smooth_noise(cells: int) -> np.ndarray:
         return cv2.resize(random.normal(size=(cells, cells)), (side, side), interpolation=cv2.INTER_CUBIC)

@@ -4,33 +4,30 @@ import cv2
 import numpy as np
 
 from lfsr_cli.imaging.colour import grey
+from lfsr_cli.imaging.guided_filter import GuidedFilter
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.imaging.sharpening import blur
 
-METHODS = ("auto", "bicubic", "guided", "network")
-_RADIUS = 1.0  # in input pixels
-_FLAT = 0.02**2  # luma that varies less is no guide to colour
+_RADIUS = 1.0  # This is in input pixels.
+_FLAT = 0.02  # Luma that varies less is no guide to colour.
 _NOISE_MARGIN = 1.5
 
 
 def with_bicubic_chroma(colour: np.ndarray, detail: np.ndarray, scale: int) -> np.ndarray:
-    """(H, W, C) enlarged, with `detail` (H s, W s) added to its grey. That is the same as adding it to each channel."""
+    """Enlarges (H, W, C), and adds `detail` (H s, W s) to its grey. That is the same as adding it to each channel."""
     picture = bicubic(colour, scale)
     return cv2.add(picture, cv2.merge([detail] * colour.shape[2]), picture).reshape(picture.shape)
 
 
 def with_guided_chroma(colour: np.ndarray, detail: np.ndarray, scale: int) -> np.ndarray:
-    """The same grey, with chroma that follows it locally: colour noise and zipper do not, and drop out."""
+    """Gives the same grey, with chroma that follows it locally. Colour noise and zipper do not, and drop out."""
     if colour.shape[2] == 1:
         return with_bicubic_chroma(colour, detail, scale)
     noisy_grey = grey(colour)
     sharp = bicubic(noisy_grey, scale) + detail
     guide = cv2.resize(sharp, noisy_grey.shape[::-1], interpolation=cv2.INTER_AREA)[..., None]
     chroma = colour - noisy_grey[..., None]
-    mean_guide, mean_chroma = blur(guide, _RADIUS), blur(chroma, _RADIUS)
-    covariance = blur(guide * chroma, _RADIUS) - mean_guide * mean_chroma
-    slope = covariance / (blur(guide * guide, _RADIUS) - mean_guide**2 + _FLAT)
-    intercept = mean_chroma - slope * mean_guide
+    slope, intercept = GuidedFilter(guide, lambda values: blur(values, _RADIUS), _FLAT).fit(chroma)
     # What the fit leaves over is noise where it is typical, and a true change of colour where it stands out.
     rest = chroma - intercept - slope * guide
     power = blur(np.square(rest).mean(2, keepdims=True), _RADIUS)
@@ -40,7 +37,7 @@ def with_guided_chroma(colour: np.ndarray, detail: np.ndarray, scale: int) -> np
 
 
 def colour_differences(colour: np.ndarray) -> np.ndarray:
-    """Cb and Cr (H, W, 2), each within -0.5..0.5."""
+    """Gives Cb and Cr (H, W, 2), each within -0.5..0.5."""
     return (colour[..., [2, 0]] - grey(colour)[..., None]) / np.array([1.772, 1.402], np.float32)
 
 

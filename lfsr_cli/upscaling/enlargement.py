@@ -17,6 +17,7 @@ from lfsr_cli.models.catalogue import PHOTO
 from lfsr_cli.progress import Progress, part_of, unreported
 from lfsr_cli.upscaling import chroma, windows
 from lfsr_cli.upscaling.auto.treatment import Treatment
+from lfsr_cli.upscaling.options import Chroma
 from lfsr_cli.upscaling.tiled_network import TiledNetwork
 from lfsr_cli.upscaling.tiles import enlarge_in_pieces
 
@@ -29,19 +30,21 @@ class Enlargement:
     network: TiledNetwork
     alpha_network: Callable[[], TiledNetwork]
     scale: int
-    chroma: str
+    chroma: Chroma
 
     def views(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
-        """Every view, or the one `wanted`, by its stored position and in its stored type."""
+        """Yields every view, or the one `wanted`, by its stored position and in its stored type."""
         corrected = self.field.position_of(wanted) if wanted else None
-        enlarge = self._by_windows if self.network.takes_views else self._view_by_view
+        enlarge = self._by_windows if self.network.description.takes_views else self._view_by_view
         for position, view in enlarge(corrected, progress):
             u, v = self.field.origins[position].tolist()
             yield (u, v), view
 
     def _by_windows(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
-        stored, field, side, planes = self.light_field, self.field, self.network.views_per_side, self._planes()
-        guided = self.chroma == "guided" or (self.chroma == "auto" and self.treatment.model == PHOTO)
+        stored, field = self.light_field, self.field
+        side = self.network.description.views
+        planes = self._planes()
+        guided = self.chroma == Chroma.GUIDED or (self.chroma == Chroma.AUTO and self.treatment.model == PHOTO)
         join = chroma.with_guided_chroma if guided else chroma.with_bicubic_chroma
         cover = [windows.around(wanted, field.grid, side)] if wanted else windows.cover(field.grid, side)
         for index, window in enumerate(cover):
@@ -51,7 +54,8 @@ class Enlargement:
                 for i, (name, plane) in enumerate(planes.items())
             }
             for number, position in enumerate(window.outputs):
-                view, gain = self._view(position), field.gains[position]
+                view = self._view(position)
+                gain = field.gains[position]
                 if field.dead[position]:
                     picture = bicubic(self._colour(view), self.scale)
                 else:
@@ -61,19 +65,20 @@ class Enlargement:
                         blue, red = (self.treatment.trust / gain * details[name][number] for name in ("blue", "red"))
                         chroma.add_chroma_detail(picture, blue, red)
                 yield position, from_unit(self._with_alpha(picture, view), stored.white, stored.data.dtype)
-            del details  # before the next window's are made
+            del details  # They go before the next window's are made.
 
     def _planes(self) -> dict[str, np.ndarray]:
-        """What goes through the network, each (U, V, H, W)."""
+        """Gives what goes through the network, each as (U, V, H, W)."""
         field = self.field
 
         def plane(of_view: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
             return each_view(lambda at: of_view(self._view(tuple(at))), grid_positions(field.grid))
 
-        planes, gains = {"grey": field.views}, field.gains[..., None, None]
+        planes = {"grey": field.views}
+        gains = field.gains[..., None, None]
         if self.treatment.sharpening:
             planes["grey"] = gains * plane(lambda view: grey(self._colour(view)))
-        if self.chroma == "network" and self.light_field.data.shape[4] >= 3:
+        if self.chroma == Chroma.NETWORK and self.light_field.data.shape[4] >= 3:
             differences = np.moveaxis(plane(lambda view: chroma.colour_differences(self._colour(view))), -1, 0)
             planes["blue"], planes["red"] = 0.5 + gains * differences
         return planes
@@ -100,7 +105,7 @@ class Enlargement:
         return picture if view.shape[2] % 2 else np.dstack([picture, self._alpha(view[..., -1:])])
 
     def _alpha(self, alpha: np.ndarray) -> np.ndarray:
-        """By SPBP: a matte is clipped at both ends, which the `m2mt` weights never saw. Flat areas stay exact."""
+        """SPBP enlarges it, since `m2mt` never saw a picture clipped at both ends. Flat areas stay exact."""
         plain = bicubic(alpha, self.scale)
         if not np.ptp(alpha):
             return plain
@@ -108,14 +113,15 @@ class Enlargement:
         return np.where(edges, self._enlarged(self.alpha_network(), alpha, unreported), plain)
 
     def _enlarged(self, network: TiledNetwork, picture: np.ndarray, progress: Progress) -> np.ndarray:
-        if network.scale == self.scale:
+        if network.description.passes_for(self.scale) == 1:
             return network.picture(picture, progress)
-        picture = network.picture(picture, part_of(progress, 0, 5))  # the second pass is four fifths of the work
+        picture = network.picture(picture, part_of(progress, 0, 5))  # The second pass is four fifths of the work.
         return network.picture(picture, lambda share: progress((1 + 4 * share) / 5))
 
     def _trust(self, detail: np.ndarray, gain: float) -> np.ndarray:
-        """How much to keep of the grey `detail` (H, W) that a network added: none where it is only sharpened noise."""
-        trust, noise = np.full((1, 1), self.treatment.trust, np.float32), self.treatment.noise_power
+        """Says how much to keep of the grey `detail` (H, W) that a network added. Of sharpened noise it keeps none."""
+        trust = np.full((1, 1), self.treatment.trust, np.float32)
+        noise = self.treatment.noise_power
         if not noise:
             return trust
         return trust * (1 - np.float32(noise / gain**2) / (blur(np.square(detail), 1.5 * self.scale) + 1e-12)).clip(0)

@@ -6,10 +6,12 @@ from itertools import product
 import torch
 from torch import Tensor
 
+PASSES = 8
 
-def self_ensemble(network: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:
-    """For images (B, C, H, W), or light fields (B, U, V, H, W), whose views turn with their pixels."""
-    planes = [(-2, -1), (1, 2)] if inputs.ndim == 5 else [(-2, -1)]
+
+def self_ensemble(network: Callable[[Tensor], Tensor], inputs: Tensor, has_views: bool) -> Tensor:
+    """Takes images (B, ..., H, W), or light fields (B, U, V, ..., H, W), whose views turn with their pixels."""
+    planes = [(-2, -1), (1, 2)] if has_views else [(-2, -1)]
 
     def transposed(x: Tensor) -> Tensor:
         for plane in planes:
@@ -22,4 +24,4 @@ def self_ensemble(network: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor
         flipped = inputs.flip(axes)
         outputs = transposed(network(transposed(flipped).contiguous())) if transpose else network(flipped)
         total = total + outputs.flip(axes)
-    return total / 8
+    return total / PASSES

@@ -12,24 +12,25 @@ from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.memory import large_zeros
 from lfsr_cli.progress import Progress, part_of
 
-_PIECE_SIDE, _PIECE_MARGIN = 4096, 16  # in output pixels, and in input pixels
+_PIECE_SIDE = 4096  # This is in output pixels.
+_PIECE_MARGIN = 16  # This is in input pixels.
 
 
 @dataclass(frozen=True)
 class Span:
     pixels: slice
     weights: np.ndarray
-    """For each output pixel. Over all the spans of an axis they sum to one."""
+    """There is one for each output pixel. Over all the spans of an axis they sum to one."""
 
 
 def spans(length: int, longest: int, overlap: int, scale: int) -> list[Span]:
-    """As few equal spans as cover `length`, all inside it: mirroring past an edge would reverse the parallax."""
+    """Gives as few equal spans as cover `length`. All lie inside it, since mirroring would reverse the parallax."""
     overlap = min(overlap, longest // 2)
     count = max(1, math.ceil((length - overlap) / (longest - overlap)))
     size = math.ceil((length + (count - 1) * overlap) / count)
     starts = np.linspace(0, length - size, count).round().astype(int).tolist()
     from_edge = np.minimum(np.arange(size * scale), np.arange(size * scale)[::-1]) + 0.5
-    # Squared, since the pixels next to a tile's edge are its worst.
+    # The ramp is squared, since the pixels next to a tile's edge are its worst.
     ramp = np.minimum(1, from_edge / max(1, overlap * scale)) ** 2
     total = np.zeros(length * scale)
     for start in starts:
@@ -48,7 +49,7 @@ def blend_tiles(
     overlap: int,
     progress: Progress,
 ) -> np.ndarray:
-    """The planes (N, H s, W s) of which `enlarge(rows, columns)` gives a piece each."""
+    """Builds the planes (N, H s, W s) of which `enlarge(rows, columns)` gives a piece each."""
     tiles = list(product(*(spans(length, tile, overlap, scale) for length in size)))
     planes: np.ndarray = np.empty((0, 0, 0))
     for done, (rows, columns) in enumerate(tiles, 1):
@@ -70,7 +71,7 @@ def enlarge_in_pieces(
     scale: int,
     progress: Progress,
 ) -> np.ndarray:
-    """A stored view (H, W, C), enlarged and in its own type again. Only a piece at a time is held as floats."""
+    """Enlarges a stored view (H, W, C) and gives it its own type again. Only a piece at a time is held as floats."""
     out = large_zeros((scale * len(view), scale * view.shape[1], view.shape[2]), view.dtype)
     edges = (np.linspace(0, side, math.ceil(scale * side / _PIECE_SIDE) + 1, dtype=int) for side in view.shape[:2])
     pieces = list(product(*map(pairwise, edges)))

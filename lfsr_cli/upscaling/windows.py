@@ -1,4 +1,4 @@
-"""Covers a grid of any size with the square windows of views that M2MT-Net takes."""
+"""Covers a grid of any size with the square windows of views that a network takes."""
 
 import math
 from dataclasses import dataclass
@@ -12,13 +12,13 @@ from lfsr_cli.lightfield import Position, grid_positions
 @dataclass(frozen=True)
 class ViewWindow:
     positions: np.ndarray
-    """(side, side, 2): the view in each place. Around a grid that is too small, its edge views repeat."""
+    """Gives the view in each place, as (side, side, 2). Around a grid that is too small, its edge views repeat."""
     outputs: dict[Position, Position]
     """The views taken from this window, each with its place."""
 
 
 def cover(grid: Position, side: int) -> list[ViewWindow]:
-    """As few windows as cover the grid. Each view is taken from the one in which it is most central."""
+    """Gives as few windows as cover the grid. Each view is taken from the one in which it is most central."""
     windows = []
     for (top, rows), (left, columns) in product(*(_runs(length, side).items() for length in grid)):
         outputs = {(u, v): (u - top, v - left) for u, v in product(rows, columns)}
@@ -27,7 +27,7 @@ def cover(grid: Position, side: int) -> list[ViewWindow]:
 
 
 def around(view: Position, grid: Position, side: int) -> ViewWindow:
-    """The best window for one view alone."""
+    """Gives the best window for one view alone."""
     top, left = (
         min(max(0, index - side // 2), length - side) if length >= side else (length - side) // 2
         for index, length in zip(view, grid, strict=True)
@@ -36,7 +36,7 @@ def around(view: Position, grid: Position, side: int) -> ViewWindow:
 
 
 def _runs(length: int, side: int) -> dict[int, list[int]]:
-    """Along one axis: where each window starts, and the indices that it gives."""
+    """Says where along one axis each window starts, and which indices it gives."""
     if length <= side:
         return {(length - side) // 2: list(range(length))}
     starts = np.linspace(0, length - side, math.ceil(length / side)).round().astype(int)

@@ -6,11 +6,14 @@ import cv2
 import numpy as np
 
 from lfsr_cli.imaging.colour import from_unit, to_full_range
+from lfsr_cli.imaging.crops import window_means
 from lfsr_cli.lightfield import center_of
 
 FULL_ERROR = 0.1
 """The error that gets the brightest colour."""
-_CROP, _SLICE, _OVERVIEW = 64, 160, 320
+_CROP = 64
+_SLICE = 160
+_OVERVIEW = 320
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,7 @@ class Comparison:
         self._center = center_of(truth.shape)
         error = np.abs(where_wrong[self._center] - truth[self._center])
         height, width = (min(_CROP, side) for side in error.shape)
-        local = cv2.blur(error, (width, height), anchor=(0, 0))[
-            : error.shape[0] - height + 1, : error.shape[1] - width + 1
-        ]
-        left, top = cv2.minMaxLoc(local)[3]
+        left, top = cv2.minMaxLoc(window_means(error, height, width))[3]
         self._crop = slice(top, top + height), slice(left, left + width)
         start = max(0, min(left + (width - _SLICE) // 2, error.shape[1] - _SLICE))
         self._slice = self._center[0], slice(None), top + height // 2, slice(start, start + _SLICE)

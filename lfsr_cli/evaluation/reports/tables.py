@@ -6,7 +6,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from lfsr_cli.models.catalogue import BICUBIC
+
 Report = dict[str, Any]
+SINGLE_BICUBIC = f"{BICUBIC} (single images)"
+"""In a run that has a default model for each kind of scene, each is compared with bicubic on its own scenes."""
 
 _MEASURES = {
     "psnr": ("PSNR", "{:.2f}"),
@@ -32,8 +36,18 @@ class Table:
     text_columns: int
 
 
+def by_scene(report: Report) -> list[list[Report]]:
+    """Groups the results. Those of each scene begin with bicubic's."""
+    scenes: list[list[Report]] = []
+    for row in report["results"]:
+        if row["model"] in (BICUBIC, SINGLE_BICUBIC):
+            scenes.append([])
+        scenes[-1].append(row)
+    return scenes
+
+
 def score_table(report: Report) -> Table:
-    """Each scene, then each set of several scenes, then the mean of several sets."""
+    """Lists each scene, then each set of several scenes, then the mean of several sets."""
     measures = [name for name in _MEASURES if any(name in row for row in report["results"])]
     rows = [(row["set"], row["scene"], row) for row in report["results"]]
     if len(report["results"]) > len(report["sets"]):
@@ -45,13 +59,17 @@ def score_table(report: Report) -> Table:
 
 
 def paper_table(report: Report) -> Table:
-    """A row for each model and a column for each set, as papers have it."""
+    """Has a row for each model and a column for each set, as papers do."""
     sets = list(dict.fromkeys(row["set"] for row in report["sets"]))
+    has_mean = len(sets) > 1
     rows = []
     for overall in report["overall"]:
-        means = [row for row in report["sets"] if row["model"] == overall["model"]] + [overall] * (len(sets) > 1)
-        rows.append([overall["model"], *(f"{_cell(row, 'psnr')} / {_cell(row, 'ssim')}" for row in means)])
-    return Table(["model", *sets, *["mean"] * (len(sets) > 1)], rows, 1)
+        by_set = {row["set"]: row for row in report["sets"] if row["model"] == overall["model"]}
+        means = [by_set.get(name) for name in sets] + ([overall] if has_mean else [])
+        rows.append(
+            [overall["model"], *(f"{_cell(row, 'psnr')} / {_cell(row, 'ssim')}" if row else "" for row in means)]
+        )
+    return Table(["model", *sets, "mean"] if has_mean else ["model", *sets], rows, 1)
 
 
 def provenance(report: Report) -> list[str]:
@@ -62,11 +80,12 @@ def provenance(report: Report) -> list[str]:
         ),
         "PSNR in dB, of luma. Published SSIM has range 2 for light fields and range 1 for single images.",
         *(f"{model}: weights SHA-256 {digest}" for model, digest in report["weights_sha256"].items() if digest),
+        *(f"{model}: model file SHA-256 {digest}" for model, digest in report["model_file_sha256"].items()),
     ]
 
 
 def as_csv(report: Report) -> str:
-    """A row for each view, scene and set, and for the whole."""
+    """Has a row for each view, scene and set, and for the whole."""
     rows = []
     for result in report["results"]:
         for u, line in enumerate(result["psnr_per_view"]):
@@ -81,10 +100,12 @@ def as_csv(report: Report) -> str:
     ]
     text = io.StringIO()
     columns = ["level", "model", "set", "scene", "view_row", "view_column", *_MEASURES, "weights_sha256", *_RUN]
+    columns.append("model_file_sha256")
     writer = csv.DictWriter(text, columns, extrasaction="ignore")
     writer.writeheader()
     for row in rows:
-        row |= {"weights_sha256": report["weights_sha256"][row["model"]], **{key: report[key] for key in _RUN}}
+        row |= {key: report[key].get(row["model"]) for key in ("weights_sha256", "model_file_sha256")}
+        row |= {key: report[key] for key in _RUN}
         writer.writerow({key: _not_a_formula(value) for key, value in row.items()})
     return text.getvalue()
 
@@ -123,8 +144,5 @@ def _cell(row: dict[str, Any], measure: str) -> str:
 
 def _not_a_formula(value: object) -> object:
     """A spreadsheet would run a name such as =SUM(A1)."""
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
-        else value
-    )
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value

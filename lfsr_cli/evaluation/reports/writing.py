@@ -1,6 +1,8 @@
 """Writes an evaluation to files."""
 
+import contextlib
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +13,8 @@ from lfsr_cli.evaluation.reports import tables
 from lfsr_cli.evaluation.reports.comparison import FULL_ERROR, Comparison
 from lfsr_cli.evaluation.reports.tables import Report
 from lfsr_cli.files import atomic
+from lfsr_cli.files.names import fitting_name
+from lfsr_cli.formats.targets import Out
 
 _TEXTS: dict[str, Callable[[Report], str]] = {
     ".json": lambda report: json.dumps(report, indent=2) + "\n",
@@ -21,39 +25,62 @@ _TEXTS: dict[str, Callable[[Report], str]] = {
 _SUFFIXES = (*_TEXTS, ".html")
 
 
-def report_paths(out: Path, overwrite: bool) -> list[Path]:
-    """One file if `out` has a report's extension, or else one of each kind in that folder. Checked before the work."""
-    is_file = out.suffix.lower() in _SUFFIXES and not out.is_dir()
-    if not is_file and (out.is_file() or out.suffix.lower() in (".png", ".pdf", ".txt", ".xlsx")):
-        raise UsageError(f"{out}: a report is a folder, or a file ending in {', '.join(_SUFFIXES)}")
-    paths = [out] if is_file else [out / f"report{suffix}" for suffix in _SUFFIXES]
-    for path in paths:
-        atomic.check_replaceable(path, overwrite)
-    return paths
+def claim_reports(out: Out, overwrite: bool) -> list[Path]:
+    """Lists the files that writing there may replace. It raises, before any work, if another is in the way."""
+    if out.is_file:
+        atomic.check_free(out.require_suffix(_SUFFIXES), overwrite)
+        return [out.path] if overwrite else []
+    if out.path.is_file():
+        raise UsageError(f"{out.path}: a report is a folder, or a file ending in {', '.join(_SUFFIXES)}")
+    recorded = _recorded_files(out.path)
+    for path in _report_files(out):
+        if os.path.lexists(path) and path not in recorded:
+            raise atomic.in_the_way(path)
+        atomic.check_free(path, overwrite)
+    return recorded
 
 
-def write_reports(out: Path, report: Report, comparisons: list[Comparison], overwrite: bool) -> None:
-    paths, count = report_paths(out, overwrite), len(report["weights_sha256"])
-    scenes = [report["results"][first : first + count] for first in range(0, len(report["results"]), count)]
-    for path in paths:
-        suffix = path.suffix.lower()
-        text = _TEXTS[suffix](report) if suffix in _TEXTS else _page(report, comparisons, scenes)
-        with atomic.staged(path, overwrite) as place:
-            place.write_text(text, "utf-8", "backslashreplace", newline="")
-    for number, results in enumerate(scenes if paths != [out] else [], 1):
-        if len(results[0]["psnr_per_view"]) > 1:
-            from lfsr_cli.documents.figures import draw_heat_maps
+def write_reports(out: Out, report: Report, comparisons: list[Comparison], replaceable: list[Path]) -> None:
+    """Writes one file, or into a folder one of each kind and the heat maps."""
+    paths = _report_files(out)
+    with atomic.staged(paths[0], replaceable) as staging:
+        for path in paths:
+            suffix = path.suffix.lower()
+            text = _TEXTS[suffix](report) if suffix in _TEXTS else _page(report, comparisons)
+            (staging.folder / path.name).write_text(text, "utf-8", "backslashreplace", newline="")
+        for name, results in {} if out.is_file else _heat_maps(report).items():
+            from lfsr_cli.evaluation.reports.heat_maps import draw_heat_maps  # Matplotlib is slow to import.
 
-            name = re.sub(r"[^\w.-]", "_", results[0]["scene"])
-            with atomic.staged(out / f"views_{number}_{name}.png", overwrite) as place:
-                draw_heat_maps(place, results, "\n".join(tables.provenance(report)))
+            draw_heat_maps(staging.folder / name, results, "\n".join(tables.provenance(report)))
 
 
-def _page(report: Report, comparisons: list[Comparison], scenes: list[list[Report]]) -> str:
+def _report_files(out: Out) -> list[Path]:
+    return [out.path] if out.is_file else [out.path / f"report{suffix}" for suffix in _SUFFIXES]
+
+
+def _recorded_files(folder: Path) -> list[Path]:
+    """An earlier `report.json` is the record of what lfsr wrote into its folder."""
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError, IndexError):
+        earlier = json.loads((folder / "report.json").read_bytes())
+        if earlier["lfsr_version"]:
+            return [*_report_files(Out(folder, is_file=False)), *(folder / name for name in _heat_maps(earlier))]
+    return []
+
+
+def _heat_maps(report: Report) -> dict[str, list[Report]]:
+    """Gives the results of each light field, by the name of its figure."""
+    return {
+        fitting_name(f"views_{number}_" + re.sub(r"[^\w.-]", "_", results[0]["scene"]), ".png"): results
+        for number, results in enumerate(tables.by_scene(report), 1)
+        if len(results[0]["psnr_per_view"]) > 1
+    }
+
+
+def _page(report: Report, comparisons: list[Comparison]) -> str:
     return render_page(
         "report.html",
         tables=[tables.paper_table(report), tables.score_table(report)],
         provenance=tables.provenance(report),
-        scenes=list(zip(comparisons, scenes, strict=True)),
+        scenes=list(zip(comparisons, tables.by_scene(report), strict=True)),
         full_error=FULL_ERROR,
     )

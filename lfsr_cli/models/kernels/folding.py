@@ -5,10 +5,11 @@ import math
 import torch
 from torch import Tensor, nn
 
-from lfsr_cli.models.m2mt import HEADS, ViewTransformer
+from lfsr_cli.models.m2mt.config import HEADS
+from lfsr_cli.models.m2mt.layers import ViewTransformer
 
 Layer = tuple[Tensor, Tensor]
-"""Weight (outputs, inputs) and bias."""
+"""Holds the weight (outputs, inputs) and the bias."""
 
 
 def with_norm_folded(norm: nn.LayerNorm, linear: nn.Linear) -> Layer:
@@ -16,7 +17,7 @@ def with_norm_folded(norm: nn.LayerNorm, linear: nn.Linear) -> Layer:
 
 
 def transformer_layers(plain: ViewTransformer) -> list[Layer]:
-    """Enter, query and key, value, mix, widen, narrow and leave, for bare norms and a softmax in base 2.
+    """Lists enter, query and key, value, mix, widen, narrow and leave, for bare norms and a softmax in base 2.
 
     The channels of the queries, keys and values are reordered so that channel c belongs to head c % HEADS.
     """

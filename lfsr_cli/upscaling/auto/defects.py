@@ -13,17 +13,22 @@ from lfsr_cli.lightfield import central_views
 
 _BLOCK = 24
 _BLOCKS_PER_SIDE = 7
+_SMALLEST_BLOCK = 12
+_MOST_CLIPPED = 0.3  # A block with a larger share of clipped pixels says nothing of the noise.
+_FEWEST_USABLE = 0.2
+_FEWEST_EDGES = 30
+_ISOLATED = 5  # An edge this many times as steep as its surroundings does not lie in dense texture.
 
 
 def noise_level(views: np.ndarray) -> float:
-    """The standard deviation of the noise in views (U, V, H, W), or 0 if they are too small to tell.
+    """Gives the standard deviation of the noise in views (U, V, H, W), or 0 if they are too small to tell.
 
     Within a small block, the same few pixels in neighbouring views repeat one another up to a shift, so the picture
     fills few dimensions of their covariance while noise fills all. Aliasing and fine texture therefore do not count.
     """
     views = central_views(views, 3)
     height, width = (min(_BLOCK, side) for side in views.shape[2:])
-    if min(height, width) < 12:
+    if min(height, width) < _SMALLEST_BLOCK:
         return 0.0
     ys, xs = (
         np.unique(np.linspace(0, room, _BLOCKS_PER_SIDE).astype(int))
@@ -32,9 +37,9 @@ def noise_level(views: np.ndarray) -> float:
     blocks = np.stack([views[..., y : y + height, x : x + width] for y in ys for x in xs])
     levels = _weak_components(blocks) / _weak_components_of_unit_noise(blocks.shape[1:])
     # Clipped areas have no noise, however much the rest has.
-    unclipped = (blocks == blocks.max((1, 2, 3, 4), keepdims=True)).mean((1, 2, 3, 4)) < 0.3
-    unclipped &= (blocks <= 0).mean((1, 2, 3, 4)) < 0.3
-    return float(np.quantile(levels[unclipped], 0.25)) if unclipped.mean() > 0.2 else 0.0
+    unclipped = (blocks == blocks.max((1, 2, 3, 4), keepdims=True)).mean((1, 2, 3, 4)) < _MOST_CLIPPED
+    unclipped &= (blocks <= 0).mean((1, 2, 3, 4)) < _MOST_CLIPPED
+    return float(np.quantile(levels[unclipped], 0.25)) if unclipped.mean() > _FEWEST_USABLE else 0.0
 
 
 def _weak_components(blocks: np.ndarray) -> np.ndarray:
@@ -53,7 +58,7 @@ def _weak_components_of_unit_noise(shape: tuple[int, ...]) -> float:
 
 
 def noise_tilt(views: np.ndarray) -> tuple[float, float]:
-    """What differs between views (U, V, H, W) in flat areas: its fine power over its coarse power, and its level.
+    """Measures what differs between views (U, V, H, W) in flat areas: its fine power over its coarse, and its level.
 
     Noise starts out white and resampling softens it, to a tilt of about 0.85. Only sharpening, or aliasing where
     there is no noise, takes it well above 1.
@@ -86,7 +91,7 @@ class Edges:
 
 
 def edge_shape(pictures: np.ndarray) -> Edges:
-    """Of pictures (N, H, W)."""
+    """Measures the edges in pictures (N, H, W)."""
     profiles, surroundings = [np.zeros((0, 7))], [np.zeros(0)]
     for crop in central_crop(pictures, 512):
         for steps in (np.diff(way) for way in (crop, crop.T) if way.shape[1] > 7):
@@ -96,24 +101,24 @@ def edge_shape(pictures: np.ndarray) -> Edges:
             surroundings.append(cv2.blur(np.sqrt(np.abs(steps)), (15, 15))[:, 3:-3][peaks] ** 2)
     steps, around = np.concatenate(profiles), np.concatenate(surroundings)
     strongest = np.argsort(-np.abs(steps[:, 3]))[: len(steps) // 8]
-    if len(strongest) < 30:
+    if len(strongest) < _FEWEST_EDGES:
         return Edges(softness=0.0, halo=None)
-    alone = np.median(np.abs(steps[strongest, 3]) / around[strongest]) > 5
+    alone = np.median(np.abs(steps[strongest, 3]) / around[strongest]) > _ISOLATED
     steps = steps[strongest] / steps[strongest, 3:4]
     near, far = steps[:, [2, 4]], steps[:, [1, 5]]
     swing = -np.minimum(near, far + np.minimum(near, 0)).max(1)
-    doubt = max(0.0, 0.6 / math.sqrt(len(steps)) - 0.016)  # the few edges of a small picture vary by chance
+    doubt = max(0.0, 0.6 / math.sqrt(len(steps)) - 0.016)  # A small picture's few edges vary by chance.
     return Edges(float(np.median(near.sum(1))), float(np.quantile(swing, 0.25)) - doubt if alone else None)
 
 
 def texture_level(picture: np.ndarray) -> float:
-    """The median step between neighbouring pixels."""
+    """Gives the median step between neighbouring pixels."""
     steps = np.abs(np.diff(central_crop(picture, 512)))
     return float(np.median(steps)) if steps.size else 0.0
 
 
 def zipper_strength(picture: np.ndarray) -> float:
-    """The power of odd rows against even ones, relative to slightly coarser patterns. Under 1.5 without a zipper."""
+    """Gives the power of odd rows against even ones, over that of coarser patterns. It is under 1.5 with no zipper."""
     ratios = [0.0]
     crop = central_crop(picture, 768)
     for rows in (crop, crop.T) if min(crop.shape) >= 64 else ():
@@ -128,7 +133,7 @@ _JPEG_STEPS = ((0, 1, 11), (1, 0, 12), (1, 1, 12), (0, 2, 10), (2, 0, 14), (1, 2
 
 
 def jpeg_coarseness(pictures: np.ndarray) -> float:
-    """The quantisation that pictures (N, H, W) carry, relative to JPEG quality 50: 0.4 at 80, 0.2 at 90, 0 if none.
+    """Gives the quantisation of pictures (N, H, W) over that of JPEG quality 50: 0.4 at 80, 0.2 at 90, 0 if none.
 
     It is read from the pixels, whose DCT coefficients stay on multiples of their step in any later file.
     """
@@ -154,14 +159,14 @@ def _coarseness(pictures: np.ndarray) -> float:
         values = np.abs(spectra[:, row, column])
         nonzero = values > steps / 2
         fit = (np.cos(2 * np.pi * values / steps) * nonzero).sum(1) / np.maximum(nonzero.sum(1), 1)
-        fit[fit < 0.3 + 2.5 / np.sqrt(np.maximum(nonzero.sum(1), 1))] = 0  # what chance could give
+        fit[fit < 0.3 + 2.5 / np.sqrt(np.maximum(nonzero.sum(1), 1))] = 0  # Chance could give this much.
         if fit.any():
             ratios.append(steps[np.flatnonzero(fit > 0.85 * fit.max())[-1], 0] / standard)
     return float(np.median(ratios)) if len(ratios) >= 3 else 0.0
 
 
 def _blocks(pictures: np.ndarray) -> np.ndarray:
-    """(N, H, W) to (N, blocks, 8, 8)."""
+    """Cuts (N, H, W) into (N, blocks, 8, 8)."""
     count, rows, columns = len(pictures), pictures.shape[1] // 8, pictures.shape[2] // 8
     blocks = pictures[:, : 8 * rows, : 8 * columns].reshape(count, rows, 8, columns, 8)
     return blocks.swapaxes(2, 3).reshape(count, rows * columns, 8, 8)

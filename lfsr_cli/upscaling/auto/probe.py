@@ -9,30 +9,32 @@ import numpy as np
 import torch
 
 from lfsr_cli.imaging.colour import to_studio_range
+from lfsr_cli.imaging.crops import window_means
+from lfsr_cli.lightfield import center_of
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling.windows import around
 
 PATCH = 14
-_PATCHES, _BORDER = 3, 2
-_FAINT = (0.1 / 255) ** 2  # so little detail does no harm either way
+_PATCHES = 3
+_BORDER = 2
+_FAINT = (0.1 / 255) ** 2  # So little detail does no harm either way.
 
 
 def confirmed_share(views: np.ndarray, clean: Engine, photo: Engine) -> float:
-    """The share of what `clean` adds to grey views (U, V, H, W) that `photo` adds too. Below a half, it does harm."""
-    window = around((len(views) // 2, views.shape[1] // 2), (len(views), views.shape[1]), 5).positions
+    """Gives the share of what `clean` adds to grey views (U, V, H, W) that `photo` adds too. Under half does harm."""
+    window = around(center_of(views.shape), (len(views), views.shape[1]), clean.description.views).positions
     views = views[window[..., 0], window[..., 1]]
     luma = torch.from_numpy(to_studio_range(_most_aliased(views)))
-    edge = _BORDER * clean.network.config.scale
+    edge = _BORDER * clean.description.scale
     claimed, witnessed = (engine(luma)[..., edge:-edge, edge:-edge].flatten(1) for engine in (clean, photo))
     return float((((claimed * witnessed).mean(1) + _FAINT) / (claimed.square().mean(1) + _FAINT)).mean())
 
 
 def _most_aliased(views: np.ndarray) -> np.ndarray:
-    """Patches, well apart, in which the central view is least like the mean of its neighbours."""
-    unlike = np.sqrt(np.abs(views[2, 1] + views[2, 3] + views[1, 2] + views[3, 2] - 4 * views[2, 2]))
-    scores = cv2.blur(unlike, (PATCH, PATCH), anchor=(0, 0))[
-        : len(unlike) - PATCH + 1, : unlike.shape[1] - PATCH + 1
-    ].copy()
+    """Finds patches, well apart, in which the central view is least like the mean of its neighbours."""
+    u, v = center_of(views.shape)
+    unlike = np.sqrt(np.abs(views[u, v - 1] + views[u, v + 1] + views[u - 1, v] + views[u + 1, v] - 4 * views[u, v]))
+    scores = window_means(unlike, PATCH, PATCH)
     apart = max(PATCH, len(scores) // 5)
     patches: list[np.ndarray] = []
     while len(patches) < _PATCHES and scores.max() > -1:

@@ -12,7 +12,7 @@ _kept = threading.local()
 
 
 def recycled(shape: tuple[int, ...]) -> np.ndarray:
-    """Not cleared. When nothing refers to it any more, its memory serves the next call."""
+    """Gives an array that is not cleared. When nothing refers to it any more, its memory serves the next call."""
     size = math.prod(shape)
     try:
         memory = _released.pop()
@@ -20,13 +20,13 @@ def recycled(shape: tuple[int, ...]) -> np.ndarray:
         memory = _aligned(size)
     if len(memory) < size:
         memory = _aligned(size)
-    array = np.frombuffer(memory.data, np.float32, size)  # the base of all its views, as a slice would not be
+    array = np.frombuffer(memory.data, np.float32, size)  # This is the base of all its views, as a slice is not.
     weakref.finalize(array, _released.append, memory)
     return array.reshape(shape)
 
 
 def this_threads(shape: tuple[int, ...]) -> np.ndarray:
-    """Not cleared, and good until this thread's next call."""
+    """Gives an array that is not cleared, and is good until this thread's next call."""
     size = math.prod(shape)
     if len(getattr(_kept, "memory", ())) < size:
         _kept.memory = _aligned(size)
@@ -34,6 +34,6 @@ def this_threads(shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _aligned(size: int) -> np.ndarray:
-    """On cache lines, and from NumPy, whose huge pages are several times cheaper to touch than torch's."""
+    """Starts on a cache line. It comes from NumPy, whose huge pages are far cheaper to touch than torch's."""
     memory = np.empty(size + 16, np.float32)
     return memory[-(memory.ctypes.data // 4) % 16 :][:size]

@@ -1,29 +1,32 @@
-"""The decorators that compile the kernels, with their cache and the notice of a first run."""
+"""The decorators that compile the kernels, and what the user sees and can do while they compile."""
 
+import contextlib
 import logging
-import zlib
+import signal
+import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
 
+from lfsr_cli.models.kernels.cpu.caching import SOURCES, KernelCache
+
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 routine = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
 """Decorates a function that only kernels call."""
 inlined = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+"""Decorates a routine that is too small to be worth a call."""
 
 
 def kernel(function: Callable[..., None]) -> Any:
     """Decorates a kernel that Python calls."""
-    function.__qualname__ += f"_{_SOURCES:08x}"  # Numba's cache notices changes only in a kernel's own file
-    try:
-        return numba.njit(function, nogil=True, cache=True, **_OPTIONS)
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written to
-        return numba.njit(function, nogil=True, **_OPTIONS)
+    function.__qualname__ += f"_{SOURCES:08x}"  # Numba's cache notices changes only in a kernel's own file.
+    dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
+    with contextlib.suppress(RuntimeError):  # Neither the package's folder nor the user's cache can be written to.
+        dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 class _CompileNotice(event.Listener):
@@ -39,7 +42,34 @@ class _CompileNotice(event.Listener):
             )
 
     def on_end(self, _: event.Event) -> None:
-        """Numba requires it."""
+        """Numba requires this method."""
+
+
+class _HeldInterrupt(event.Listener):
+    """Holds Ctrl-C back until a kernel is compiled. LLVM's callbacks would print it and then go on."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+        self._handler: Any = None
+        self._received: list[int] = []
+
+    def on_start(self, _: event.Event) -> None:
+        if threading.current_thread() is threading.main_thread():
+            self._depth += 1
+            if self._depth == 1 and callable(signal.getsignal(signal.SIGINT)):
+                self._handler = signal.signal(signal.SIGINT, lambda number, frame: self._received.append(number))
+
+    def on_end(self, _: event.Event) -> None:
+        if threading.current_thread() is not threading.main_thread():
+            return
+        self._depth -= 1
+        if self._depth == 0 and self._handler:
+            signal.signal(signal.SIGINT, self._handler)
+            self._handler = None
+            if self._received:
+                self._received.clear()
+                signal.raise_signal(signal.SIGINT)
 
 
 event.register("numba:compile", _CompileNotice())
+event.register("numba:compiler_lock", _HeldInterrupt())

@@ -6,13 +6,15 @@ import torch
 from torch import Tensor, nn
 
 from lfsr_cli.models.kernels.cpu.buffers import recycled, this_threads
+from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
 from lfsr_cli.models.kernels.cpu.winograd import WinogradLayer
-from lfsr_cli.models.m2mt import LEAK, ConvStack
+from lfsr_cli.models.m2mt.config import LEAK
+from lfsr_cli.models.m2mt.layers import ConvStack
 
 
 class WinogradStack(nn.Module):
-    """Of two or more layers. Given a `skip`, it overwrites its input."""
+    """Computes a stack of two or more layers. Given a `skip`, it overwrites its input."""
 
     def __init__(self, plain: ConvStack, int16: bool) -> None:
         super().__init__()
@@ -21,9 +23,9 @@ class WinogradStack(nn.Module):
         *self.inner, self.last = (WinogradLayer(conv.weight, conv.bias, LEAK, int16) for conv in convs)
 
     def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
-        views = x.contiguous().flatten(0, 1).numpy()
+        views = expect(x.contiguous().flatten(0, 1).numpy(), None, None, None, self.last.inputs)
         out = recycled(views.shape) if skip is None else views
-        skips = None if skip is None else skip.contiguous().flatten(0, 1).numpy()
+        skips = None if skip is None else expect(skip.contiguous().flatten(0, 1).numpy(), *views.shape)
 
         def some_views(start: int, stop: int) -> None:
             maps = this_threads((2, *views.shape[1:]))
@@ -39,7 +41,7 @@ class WinogradStack(nn.Module):
 
 
 class ViewByView(nn.Module):
-    """Torch's half-precision convolutions on pieces that stay in cache, summed in fp32 for the kernels."""
+    """Runs torch's half-precision convolutions on pieces that stay in cache, and sums in fp32 for the kernels."""
 
     PIXELS = 128 * 128
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
+from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.compiling import kernel
 from lfsr_cli.models.kernels.cpu.matmul import (
     COLUMN_BLOCK,
@@ -20,18 +21,24 @@ from lfsr_cli.models.kernels.cpu.vectors import full, load, store
 
 _RUN = 4 * ROW_BLOCK
 Tap = tuple[int, int, int, int]
-"""A map, the steps down and right from the pixel, and the first channel of the piece."""
+"""Holds the index of a map, the steps down and right from the pixel, and the first channel of the piece."""
 
 
-class TapLayer:
+class DirectLayer:
     """`weight` is (outputs, taps, channels of a piece)."""
 
     def __init__(self, taps: Sequence[Tap], weight: Tensor, bias: Tensor | None, leak: float, int16: bool) -> None:
-        self.taps, self.piece, self.leak = np.array(taps), weight.shape[2], leak
+        self.taps = np.array(taps)
+        self.piece = weight.shape[2]
+        self.leak = leak
         self.weights = operand(weight.flatten(1), bias, int16)
 
     def __call__(self, maps: np.ndarray, out: np.ndarray) -> np.ndarray:
-        """From (maps, H, W, C), which is zero outside, into (H, W, outputs)."""
+        """Computes from (maps, H, W, C), which counts as zero outside, into (H, W, outputs)."""
+        expect(out, *expect(maps, None, None, None, None).shape[1:3], self.weights.shape[1])
+        last_map, _, _, last_channel = self.taps.max(0)
+        if last_map >= len(maps) or last_channel + self.piece > maps.shape[3]:
+            raise ValueError(f"this layer reads map {last_map} and channel {last_channel}, past {maps.shape}")
         in_parallel(_apply, len(out), maps, self.taps, self.piece, self.weights, self.leak, out)
         return out
 

@@ -14,10 +14,11 @@ ROW_BLOCK = 5
 """Rows come in multiples of this."""
 COLUMN_BLOCK = 16
 """Columns come in multiples of this."""
-_WIDE_BLOCK = 48 if HAS_AVX512 else COLUMN_BLOCK  # five rows of it fill the registers
-_HALF_BLOCK = COLUMN_BLOCK // 2  # an input is paired with the one this far on, so that no lanes change places
+_WIDE_BLOCK = 48 if HAS_AVX512 else COLUMN_BLOCK  # Five rows of it fill the registers.
+_HALF_BLOCK = COLUMN_BLOCK // 2  # An input is paired with the one this far on, so that no lanes change places.
 _LARGEST_INPUT = 2**14 - 1
-_LARGEST_WEIGHT, _LARGEST_WEIGHT_SUM = 2**15 - 1, 2**17 - 2**11  # so that no sum passes 2^31, even with the rounding
+_LARGEST_WEIGHT = 2**15 - 1
+_LARGEST_WEIGHT_SUM = 2**17 - 2**11  # With this, no sum passes 2^31, even with the rounding.
 
 
 @routine
@@ -42,7 +43,7 @@ def matmul(
 
 @inlined
 def _round_to_pairs(left: np.ndarray, depth: int, out: np.ndarray) -> np.float32:
-    """Scaled so that the largest input fills the range. Gives what one step then stands for."""
+    """Scales them so that the largest input fills the range. Gives what one step then stands for."""
     high = low = full(1e-20, COLUMN_BLOCK)
     for row in range(len(left)):
         for c in range(0, depth, COLUMN_BLOCK):
@@ -95,7 +96,7 @@ def _finish(out: np.ndarray, index: tuple[int, int], value: Any, accumulate: boo
 
 
 def operand(weight: Tensor, bias: Tensor | None = None, int16: bool = False) -> np.ndarray:
-    """Linear layers (..., outputs, inputs) as `matmul` takes them on the right: (..., rows + 2, outputs).
+    """Lays out linear layers (..., outputs, inputs) as `matmul` takes them on the right: (..., rows + 2, outputs).
 
     The rows are the weights, as float32 or in pairs of int16. Then come what a step of int16 stands for, and the bias.
     """
@@ -106,14 +107,14 @@ def operand(weight: Tensor, bias: Tensor | None = None, int16: bool = False) -> 
     if int16:
         whole = (weight / step[..., None]).round().short().unflatten(-1, (-1, 2, _HALF_BLOCK))
         weight = whole.mT.flatten(-3).contiguous().view(torch.float32)
-    # Joined as bits, in torch's own memory, which is aligned to cache lines.
+    # They are joined as bits, in torch's own memory, which is aligned to cache lines.
     parts = [part.contiguous().view(torch.int32) for part in (weight.mT, step[..., None, :], bias[..., None, :])]
     return torch.cat(parts, -2).numpy().view(np.int32 if int16 else np.float32)
 
 
 @routine
 def scratch(shape: tuple[int, ...]) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+    """Gives zeros that start on a cache line, so that no vector straddles two."""
     size = 1
     for side in shape:
         size *= side
@@ -124,7 +125,7 @@ def scratch(shape: tuple[int, ...]) -> np.ndarray:
 
 @routine
 def copy_rows(source: np.ndarray, target: np.ndarray) -> None:
-    """As many rows as both have; NumPy's assignment compiles slowly and runs slowly in Numba."""
+    """Copies as many rows as both have. NumPy's assignment compiles slowly and runs slowly in Numba."""
     for row in range(min(len(source), len(target))):
         for column in range(0, source.shape[1], COLUMN_BLOCK):
             store(target, (row, column), load(source, (row, column), COLUMN_BLOCK))
@@ -132,7 +133,7 @@ def copy_rows(source: np.ndarray, target: np.ndarray) -> None:
 
 @inlined
 def in_whole_blocks(matrix: np.ndarray, count: int) -> np.ndarray:
-    """The first `count` rows and enough zero ones for `matmul`. Anything else there would set the scale of int16."""
+    """Gives the first `count` rows and enough zero ones for `matmul`. Anything else would set the scale of int16."""
     rows = (count + ROW_BLOCK - 1) // ROW_BLOCK * ROW_BLOCK
     for row in range(count, rows):
         for column in range(0, matrix.shape[1], COLUMN_BLOCK):

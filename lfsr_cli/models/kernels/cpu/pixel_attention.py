@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.compiling import kernel, routine
 from lfsr_cli.models.kernels.cpu.matmul import COLUMN_BLOCK as LANES
 from lfsr_cli.models.kernels.cpu.matmul import ROW_BLOCK, copy_rows, matmul, operand, scratch
@@ -13,10 +14,10 @@ from lfsr_cli.models.kernels.cpu.norm import normalise
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
 from lfsr_cli.models.kernels.cpu.vectors import exp2, full, largest, load, maximum, store, total
 from lfsr_cli.models.kernels.folding import with_norm_folded
-from lfsr_cli.models.m2mt import PixelAttention, attention_windows
+from lfsr_cli.models.m2mt.layers import PixelAttention, attention_windows
 
-_KEYS = 3 * LANES  # in a block
-_QUERIES = 8 * ROW_BLOCK  # that share one pass over the keys and values
+_KEYS = 3 * LANES  # So many make a block.
+_QUERIES = 8 * ROW_BLOCK  # So many share one pass over the keys and values.
 
 
 class FastPixelAttention(nn.Module):
@@ -32,7 +33,7 @@ class FastPixelAttention(nn.Module):
         self.value = operand(plain.value.weight, plain.value.bias, int16)
 
     def forward(self, tokens: Tensor, window: int | None = None) -> Tensor:
-        batch, height, width, _ = tokens.shape
+        batch, height, width, _ = expect(tokens.contiguous().numpy(), None, None, None, self.value.shape[1]).shape
         members, places = attention_windows(height, width, window or max(height, width))
         groups = tokens.flatten(1, 2).numpy().take(members, 1).reshape(-1, members.shape[1], tokens.shape[3])
         out = np.empty_like(groups)
@@ -56,7 +57,7 @@ def _attend(
     _, count, width = groups.shape
     blocks, runs = (count + _KEYS - 1) // _KEYS, (count + _QUERIES - 1) // _QUERIES
     normed, keys = scratch((runs * _QUERIES, width)), scratch((blocks, width + 2, _KEYS))
-    # In strips of columns, which stay in the first cache; the last row of each is `matmul`'s bias.
+    # The values lie in strips of columns, which stay in the first cache. The last row of each is `matmul`'s bias.
     values, scores = scratch((blocks, width // LANES, _KEYS + 2, LANES)), scratch((blocks, _QUERIES, _KEYS))
     work, strips, gains = scratch((_QUERIES, width)), scratch((width // LANES, _QUERIES, LANES)), scratch((_QUERIES,))
     mixed, spare = scratch((_QUERIES, width)), scratch((_QUERIES, width))
@@ -89,7 +90,7 @@ def _attend(
 
 @routine
 def _exponentiate(scores: np.ndarray, gains: np.ndarray) -> None:
-    """A softmax in base 2 over each row of all the blocks, but for its division, which goes to `gains`."""
+    """Takes a softmax in base 2 over each row of all the blocks, but for its division, which goes to `gains`."""
     for row in range(_QUERIES):
         top = load(scores, (0, row, 0), _KEYS)
         for block in range(1, len(scores)):

@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.compiling import kernel
 from lfsr_cli.models.kernels.cpu.matmul import (
     COLUMN_BLOCK,
@@ -17,7 +18,8 @@ from lfsr_cli.models.kernels.cpu.matmul import (
 )
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
 from lfsr_cli.models.kernels.cpu.vectors import load, store
-from lfsr_cli.models.m2mt import LEAK, Tail
+from lfsr_cli.models.m2mt.config import LEAK
+from lfsr_cli.models.m2mt.layers import Tail
 
 _RUN = 8 * ROW_BLOCK
 
@@ -32,7 +34,7 @@ class FusedTail(nn.Module):
         self.taps = operand(taps.flatten(0, 1))
 
     def forward(self, x: Tensor) -> Tensor:
-        views = x.contiguous().flatten(0, 1).numpy()
+        views = expect(x.contiguous().flatten(0, 1).numpy(), None, None, None, self.expand.shape[2])
         padded = np.zeros((len(views), x.shape[2] * self.scale + 2, x.shape[3] * self.scale + 3), np.float32)
         in_parallel(_tail, len(views), views, self.expand, self.taps, self.scale, padded)
         return torch.from_numpy(padded[:, 1:-1, 1:-2]).unflatten(0, x.shape[:2])

@@ -8,7 +8,9 @@ from typing import Any
 
 import torch
 
-_SHARES_PER_THREAD = 4  # so that a slow core does not hold up the rest
+from lfsr_cli.parallel import after_fork
+
+_SHARES_PER_THREAD = 4  # With several each, a slow core does not hold up the rest.
 
 
 def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> None:
@@ -30,3 +32,6 @@ def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> Non
 @functools.cache
 def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, "lfsr-kernel")
+
+
+after_fork(_pool.cache_clear)

@@ -6,15 +6,17 @@ In the attention, a vector holds one channel of all eight heads.
 import numpy as np
 from torch import Tensor, nn
 
+from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.compiling import kernel, routine
 from lfsr_cli.models.kernels.cpu.matmul import ROW_BLOCK, copy_rows, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.cpu.norm import normalise
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
 from lfsr_cli.models.kernels.cpu.vectors import exp2, full, load, maximum, store
 from lfsr_cli.models.kernels.folding import transformer_layers
-from lfsr_cli.models.m2mt import HEADS, ViewTransformer
+from lfsr_cli.models.m2mt.config import HEADS
+from lfsr_cli.models.m2mt.layers import ViewTransformer
 
-_RUN = 16  # pixels fetched from each view at once
+_RUN = 16  # So many pixels are fetched from each view at once.
 
 
 class FusedViewTransformer(nn.Module):
@@ -27,6 +29,7 @@ class FusedViewTransformer(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = x.contiguous()
+        expect(x.numpy(), None, None, None, None, self.weights[0].shape[1])
         for views in x.flatten(2, 3).numpy():
             in_parallel(_transform, views.shape[1], views, self.weights, self.epsilon)
         return x
@@ -62,7 +65,7 @@ def _transform(start: int, stop: int, x: np.ndarray, weights: tuple[np.ndarray, 
 
 @routine
 def _attend(query_key: np.ndarray, values: np.ndarray, scores: np.ndarray, out: np.ndarray) -> None:
-    """Five queries at a time, which is enough independent sums to keep the multipliers busy."""
+    """Takes five queries at a time, which is enough independent sums to keep the multipliers busy."""
     views, channels = len(scores), values.shape[1]
     for i in range(0, len(out), ROW_BLOCK):
         for j in range(views):
@@ -95,7 +98,7 @@ _SCORES = ROW_BLOCK * HEADS
 
 @routine
 def _softmax(scores: np.ndarray) -> None:
-    """In base 2 along the first axis, for five queries and all heads at once."""
+    """Works in base 2 along the first axis, for five queries and all heads at once."""
     top = load(scores, (0, 0, 0), _SCORES)
     for j in range(1, len(scores)):
         top = maximum(top, load(scores, (j, 0, 0), _SCORES))

@@ -6,29 +6,33 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.compiling import inlined, kernel
 from lfsr_cli.models.kernels.cpu.matmul import ROW_BLOCK, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
 from lfsr_cli.models.kernels.cpu.vectors import REGISTER_LANES as LANES
 from lfsr_cli.models.kernels.cpu.vectors import full, load, maximum, store
 
-_SQUARES = 4 * ROW_BLOCK  # transformed together; with the weights they fill a 512 KB cache
+_SQUARES = 4 * ROW_BLOCK  # So many are transformed together. With the weights they fill a 512 KB cache.
 _FILTER_TRANSFORM = [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]
 _NOTHING = np.empty((0, 0, 0), np.float32)
 
 
 class WinogradLayer:
-    """With zero padding and a leaky ReLU, on (H, W, C) maps. `weight` is (outputs, inputs, 3, 3)."""
+    """Convolves (H, W, C) maps, with zero padding and a leaky ReLU. `weight` is (outputs, inputs, 3, 3)."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, leak: float, int16: bool) -> None:
         transform = torch.tensor(_FILTER_TRANSFORM).double() / 24
         spectra = torch.einsum("ai,ocij,bj->baoc", transform, weight.double(), transform)
         biases = spectra.new_zeros(spectra.shape[:-1])
         if bias is not None:
-            biases[1, 1] = bias  # the one product that reaches all 16 pixels with weight 1
-        self.weights, self.leak = operand(spectra.flatten(0, 1), biases.flatten(0, 1), int16), leak
+            biases[1, 1] = bias  # This is the one product that reaches all 16 pixels with weight 1.
+        self.weights = operand(spectra.flatten(0, 1), biases.flatten(0, 1), int16)
+        self.leak = leak
+        self.outputs, self.inputs = weight.shape[:2]
 
     def __call__(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        self._check(source, target)
         in_parallel(_convolve, (len(source) + 3) // 4, source, target, self.weights, self.leak, _NOTHING, _NOTHING)
         return target
 
@@ -36,9 +40,16 @@ class WinogradLayer:
         self, source: np.ndarray, target: np.ndarray, residual: np.ndarray | None = None, skip: np.ndarray | None = None
     ) -> np.ndarray:
         """`residual` and `skip` are added after the activation. Either may be the `target`."""
+        self._check(source, target, residual, skip)
         added = (_NOTHING if part is None else part for part in (residual, skip))
         _convolve(0, (len(source) + 3) // 4, source, target, self.weights, self.leak, *added)
         return target
+
+    def _check(self, source: np.ndarray, *outputs: np.ndarray | None) -> None:
+        expect(source, None, None, self.inputs)
+        for output in outputs:
+            if output is not None:
+                expect(output, *source.shape[:2], self.outputs)
 
 
 @kernel
@@ -52,7 +63,7 @@ def _convolve(
     residual: np.ndarray,
     skip: np.ndarray,
 ) -> None:
-    """On some rows of squares."""
+    """Computes the rows of 4x4 squares from `start` to `stop`."""
     height, width, channels = source.shape
     spectra = scratch((38, _SQUARES, max(channels, target.shape[2])))
     border, half_done = scratch((6, 6, channels)), scratch((6, 6, LANES))

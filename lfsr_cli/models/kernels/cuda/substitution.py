@@ -6,17 +6,18 @@ import threading
 import torch
 from torch import nn
 
-from lfsr_cli.models.m2mt import M2MT, ViewTransformer
+from lfsr_cli.models.m2mt.layers import ViewTransformer
+from lfsr_cli.models.m2mt.network import M2MT
 
 log = logging.getLogger(__name__)
 
-_TOLERANCE = 0.03  # of the output's spread; bf16's rounding gives a fifth of this
+_TOLERANCE = 0.03  # This is a share of the output's spread. bf16's rounding gives a fifth of it.
 _CACHED_SECONDS = 2.0  # Triton does not say when it compiles, but it loads from its cache sooner than this
 
 
 @torch.no_grad()
-def tune_for_cuda(network: M2MT, dtype: torch.dtype) -> None:
-    """In place. The network stays plain where Triton is missing, fails, or disagrees with plain torch in fp32."""
+def put_in_cuda_kernel(network: M2MT, dtype: torch.dtype) -> None:
+    """Changes the network in place. It stays plain where Triton is missing, fails, or disagrees with plain torch."""
     stages = {name: stage for name, stage in network.named_modules() if isinstance(stage, ViewTransformer)}
     notice = threading.Timer(_CACHED_SECONDS, log.info, ["Compiling the GPU kernel, on the first run only."])
     notice.start()
@@ -36,7 +37,7 @@ def tune_for_cuda(network: M2MT, dtype: torch.dtype) -> None:
 
 
 def _agree(kernel: nn.Module, plain: ViewTransformer, views: int) -> bool:
-    """On two samples, and a number of pixels that does not fill the last program."""
+    """Compares them on two samples, and a number of pixels that does not fill the last program."""
     x = torch.randn(2, views, 2, 3, plain.enter.in_features, generator=torch.Generator().manual_seed(0))
     x = x.to(plain.enter.weight.device)
     expected = plain(x)

@@ -12,9 +12,10 @@ import triton.language as tl
 from torch import Tensor, nn
 
 from lfsr_cli.models.kernels.folding import transformer_layers
-from lfsr_cli.models.m2mt import HEADS, ViewTransformer
+from lfsr_cli.models.m2mt.config import HEADS
+from lfsr_cli.models.m2mt.layers import ViewTransformer
 
-PIXELS = 2  # of one program
+PIXELS = 2  # Each program takes this many.
 OPTIONS = {"num_warps": 2 * PIXELS, "enable_fp_fusion": True}  # with one warp a pixel, the registers spill
 
 
@@ -23,12 +24,12 @@ class TritonViewTransformer(nn.Module):
 
     def __init__(self, plain: ViewTransformer, dtype: torch.dtype) -> None:
         super().__init__()
-        channels, self.epsilon = plain.enter.in_features, plain.attention_norm.eps
+        self.channels = channels = plain.enter.in_features
+        self.epsilon = plain.attention_norm.eps
         padding = _padded(channels) - channels
         weights, biases = [], []
-        for weight, bias in transformer_layers(
-            plain
-        ):  # cut into squares, of which only the first in a row has the bias
+        # Each layer is cut into squares, of which only the first in a row has the bias.
+        for weight, bias in transformer_layers(plain):
             for rows, row_bias in zip(weight.split(channels), bias.split(channels), strict=True):
                 for index, square in enumerate(rows.split(channels, 1)):
                     weights.append(F.pad(square.T, (0, padding, 0, padding)))
@@ -36,9 +37,12 @@ class TritonViewTransformer(nn.Module):
         self.weights, self.biases = torch.stack(weights).to(dtype).contiguous(), torch.stack(biases)
 
     def forward(self, x: Tensor) -> Tensor:
+        if x.ndim != 5 or x.shape[4] != self.channels or not x.is_floating_point():
+            raise ValueError(f"this kernel takes floats (B, N, H, W, {self.channels}), and got {x.dtype} {x.shape}")
         batch, views, height, width, channels = x.shape
         x = x.to(self.weights.dtype).contiguous()
-        out, programs = torch.empty_like(x), (triton.cdiv(height * width, PIXELS), batch)
+        out = torch.empty_like(x)
+        programs = triton.cdiv(height * width, PIXELS), batch
         with torch.cuda.device_of(x):
             transform[programs](
                 x,
@@ -54,7 +58,7 @@ class TritonViewTransformer(nn.Module):
 
 
 def sizes(views: int, channels: int) -> dict[str, int]:
-    """The kernel's constants."""
+    """Gives the kernel's constants."""
     padded = {"ROWS": _padded(views), "WIDTH": _padded(channels)}
     return {"VIEWS": views, "CHANNELS": channels, "HEADS": HEADS, "PIXELS": PIXELS, **padded}
 

@@ -1,0 +1,81 @@
+"""Makes a command of a function, with the options of the Python function that it calls."""
+
+import functools
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from lfsr_cli.cli.reporting import reporting
+from lfsr_cli.options import Many, Switch, options_of
+from lfsr_cli.options.groups import Declared
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+_Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only warnings and errors.")]
+_Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Print details, and tracebacks with errors.")]
+Call = Callable[..., Any]
+"""The Python function, with the options that the user gave already filled in."""
+
+
+def command(function: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Decorates a command whose first parameter is the `Call` of `function`, and whose others are Typer's."""
+    options = options_of(function)
+
+    def decorate(body: Callable[..., None]) -> Callable[..., None]:
+        own = list(inspect.signature(body).parameters.values())[1:]
+
+        @functools.wraps(body)
+        def run(quiet: bool, verbose: bool, **values: Any) -> None:
+            given = {declared.name: values.pop(declared.name) for declared in options}
+            is_first_process = os.environ.get("RANK", "0") == "0" or "TORCHELASTIC_RUN_ID" not in os.environ
+            with reporting(quiet or not is_first_process, verbose) as reporter:
+
+                def call(*arguments: Any, **keywords: Any) -> Any:
+                    if "progress" not in inspect.signature(function).parameters:
+                        return function(*arguments, **given, **keywords)
+                    with reporter.progress() as progress:
+                        return function(*arguments, progress=progress, **given, **keywords)
+
+                body(call, **values)
+
+        leading = [parameter for parameter in own if parameter.name != "as_json"]
+        trailing = [parameter for parameter in own if parameter.name == "as_json"]
+        trailing += [_parameter("quiet", _Quiet, False), _parameter("verbose", _Verbose, False)]
+        parameters = [*leading, *map(_as_typer_option, options), *trailing]
+        run.__dict__["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def with_stdin(given: list[str]) -> list[str]:
+    """Lets `-` stand for the paths on stdin, which come one a line or ended by NUL."""
+    paths = [path for path in given if path != "-"]
+    if len(paths) < len(given):
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+        names = text.split("\0") if "\0" in text else map(str.strip, text.splitlines())
+        paths += [name for name in names if name.strip()]
+    return paths
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def _as_typer_option(declared: Declared) -> inspect.Parameter:
+    """Values stay text here. Their group reads them, so that the command and Python accept and refuse the same."""
+    value = declared.option.value
+    option = typer.Option(*declared.flags, metavar=value.metavar or None, help=declared.help, show_default=False)
+    if isinstance(value, Switch):
+        return _parameter(declared.name, Annotated[bool, option], False)
+    kind = list[str] | None if isinstance(value, Many) else str | None
+    return _parameter(declared.name, Annotated[kind, option], None)
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default, annotation=annotation)

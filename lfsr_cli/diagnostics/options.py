@@ -1,0 +1,63 @@
+"""The options of `bench` and `attribute`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from lfsr_cli.errors import UsageError
+from lfsr_cli.models.catalogue import AUTO, BICUBIC, CLEAN
+from lfsr_cli.models.options import Arithmetic, Device, Model, ModelFiles, ModelList, Precision, Scale
+from lfsr_cli.options import Many, Number, Option, Options, Pair
+from lfsr_cli.rendering.options import POINT
+
+
+@dataclass(frozen=True, kw_only=True)
+class BenchOptions(Options):
+    models: ModelList = ()
+    model_file: ModelFiles = ()
+    scale: Scale = None
+    blocks: Annotated[
+        tuple[int, ...], Option("Measure an untrained M2MT-Net this deep. It may be repeated.", Many(Number(1, 64)))
+    ] = ()
+    width: Annotated[
+        tuple[int, ...],
+        Option(
+            "Measure an untrained M2MT-Net of this correlation width. It may be repeated.", Many(Number(1, 2048, "D"))
+        ),
+    ] = ()
+    size: Annotated[
+        tuple[int, int], Option("Give it views of this size.", Pair("HxW", "32x32", Number(1, 4096)), default="32x32")
+    ] = (32, 32)
+    baseline: Annotated[bool, Option("Also time plain torch in fp32 under the published loop.")] = False
+    repeats: Annotated[int, Option("Time this many runs, after one to warm up.", Number(1))] = 3
+    device: Device = "auto"
+    precision: Arithmetic = Precision.AUTO
+
+    @property
+    def trained(self) -> tuple[str, ...]:
+        return self.models or (() if self.blocks or self.width else (CLEAN,))
+
+    def check(self) -> None:
+        if BICUBIC in self.models:
+            raise UsageError("bench measures networks, and bicubic is none")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttributeOptions(Options):
+    at: Annotated[
+        tuple[int, int] | None, Option("Centre the window on this pixel of the output.", POINT, default="the middle")
+    ] = None
+    window: Annotated[int, Option("Give the window this side, in pixels of the output.", Number(2))] = 16
+    model: Model = CLEAN
+    model_file: ModelFiles = ()
+    scale: Scale = None
+    reduce: Annotated[bool, Option("Take the input for the truth, and reduce it first as `evaluate` does.")] = False
+    patch: Annotated[int, Option("Show the network a patch of the input with this side.", Number(4, 128))] = 32
+    steps: Annotated[int, Option("Take this many steps from the blurred input to the real one.", Number(1))] = 50
+    blur: Annotated[
+        float, Option("Start that path from a blur of this many pixels.", Number(0.1, 20, "SIGMA", whole=False))
+    ] = 1.2
+    device: Device = "auto"
+
+    def check(self) -> None:
+        if self.model in (AUTO, BICUBIC):
+            raise UsageError("attribution needs a network, which auto and bicubic are not")

@@ -1,0 +1,35 @@
+"""An image file once it is open."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lfsr_cli.errors import InputError
+from lfsr_cli.lightfield import MAX_VIEW_PIXELS, Metadata
+
+
+@dataclass(frozen=True)
+class Frames:
+    """The pictures in one file, of which most files have one. Thumbnails and gain maps do not count."""
+
+    count: int
+    pixels: Callable[[int], np.ndarray]
+    """Decodes a frame as (H, W[, C]) grey or RGB, with or without straight alpha."""
+    metadata: Metadata
+
+
+def check_pixel_count(width: int, height: int) -> None:
+    """Readers call it with what a header says, before they allocate."""
+    if width * height > MAX_VIEW_PIXELS:
+        raise InputError(f"is too large: {width}x{height} is past the limit of {MAX_VIEW_PIXELS:,} pixels an image")
+
+
+def animation_frames(content: bytes) -> Callable[[int], np.ndarray]:
+    """Gives each frame as it is shown, laid over the earlier ones."""
+    import imageio.v3  # It is slow to import, and few files need it.
+
+    file = imageio.v3.imopen(content, "r", plugin="pillow")
+    mode = functools.cache(lambda: "RGBA" if file.metadata(0)["mode"] in ("RGBA", "LA") else "RGB")
+    return lambda index: file.read(index=index, mode=mode())

@@ -1,0 +1,1 @@
+"""What photographs say of themselves besides their pixels: EXIF and XMP."""

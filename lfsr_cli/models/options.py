@@ -1,0 +1,77 @@
+"""The options that pick a network and say where it runs. Several commands share each of them."""
+
+import os
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from lfsr_cli.models.catalogue import MODEL_NAMES
+from lfsr_cli.options import Choice, Many, Option, Options, PathName, Text, Value
+
+SCALES = (2, 4)
+
+
+class Precision(StrEnum):
+    AUTO = "auto"
+    FP32 = "fp32"
+    INT16 = "int16"
+    BF16 = "bf16"
+    FP16 = "fp16"
+
+
+class Ablation(StrEnum):
+    SPATIAL_ATTENTION = "spatial-attention"
+    SPATIAL_CONVOLUTION = "spatial-conv"
+    VIEW_CONVOLUTION = "view-conv"
+
+
+class ModelName(Value):
+    """The name of a shipped model, or the path of a checkpoint."""
+
+    metavar = "MODEL"
+
+    def parse(self, given: Any) -> str:
+        return os.fspath(given)
+
+    def paths(self, value: str) -> list[Path]:
+        return [] if value in MODEL_NAMES else [Path(value)]
+
+    def absolute(self, value: str) -> str:
+        return value if value in MODEL_NAMES else str(Path(value).absolute())
+
+
+# A batch records the scale that results and the content of a model's files, so none of these is a setting itself.
+Scale = Annotated[
+    int | None,
+    Option("Enlarge this many times.", Choice(SCALES), "--scale -s", "2, or the checkpoint's", is_setting=False),
+]
+Model = Annotated[
+    str, Option("Use this name from `lfsr models`, or this checkpoint.", ModelName(), "--model -m", is_setting=False)
+]
+ModelList = Annotated[
+    tuple[str, ...],
+    Option(
+        "Use this name from `lfsr models`, or this checkpoint. It may be repeated.", Many(ModelName()), "--model -m"
+    ),
+]
+ModelFiles = Annotated[
+    tuple[Path, ...],
+    Option(
+        "Run this BasicLFSR-style code for the checkpoint. Several go with the checkpoints in their order.",
+        Many(PathName("FILE.py")),
+        is_setting=False,
+    ),
+]
+Device = Annotated[str, Option("Run the network here.", Text("auto|cpu|cuda[:N]|mps"), is_setting=False)]
+Arithmetic = Annotated[
+    Precision,
+    Option("Compute in this arithmetic; auto is the fastest that is safe.", Choice(Precision), is_setting=False),
+]
+Tta = Annotated[bool, Option("Average over eight flips and transposes, which is a little better and 8 times slower.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions(Options):
+    scale: Scale = None
+    half: Annotated[bool, Option("Store the weights in fp16, which takes half the space.")] = False

@@ -1,0 +1,153 @@
+"""The kinds of value that options take. Each reads the command line's text, and checks a value from Python."""
+
+import contextlib
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+AnyPath = str | os.PathLike[str]
+
+
+class Value:
+    metavar: str
+    """Stands for the value in `--help`."""
+
+    def parse(self, given: Any) -> Any:
+        """Raises ValueError or TypeError if `given` does not fit. What it returns must parse to itself."""
+        raise NotImplementedError
+
+    def expected(self) -> str:
+        """Completes the message "The option takes ..."."""
+        return self.metavar
+
+    def paths(self, value: Any) -> list[Path]:
+        """Lists the files or folders that a parsed value names."""
+        return []
+
+    def absolute(self, value: Any) -> Any:
+        """Gives the value that means the same in another working folder."""
+        return value
+
+
+class Switch(Value):
+    metavar = ""
+
+    def parse(self, given: Any) -> bool:
+        return bool(given)
+
+
+@dataclass(frozen=True)
+class Text(Value):
+    metavar: str
+
+    def parse(self, given: Any) -> str:
+        return str(given)
+
+
+class Choice(Value):
+    """One of some values, such as the members of an enum. A mapping gives them other names."""
+
+    def __init__(self, values: Iterable[Any] | Mapping[str, Any]) -> None:
+        self._values = dict(values) if isinstance(values, Mapping) else {str(value): value for value in values}
+        self.metavar = "|".join(self._values)
+
+    def parse(self, given: Any) -> Any:
+        name = str(given).lower()
+        for spelling, value in self._values.items():
+            with contextlib.suppress(ValueError):
+                if name == spelling or (isinstance(value, Enum) and type(value)(name) is value):
+                    return value
+        raise ValueError
+
+    def expected(self) -> str:
+        *others, last = self._values
+        return f"{', '.join(others)} or {last}"
+
+
+@dataclass(frozen=True)
+class Number(Value):
+    least: float = -math.inf
+    most: float = math.inf
+    metavar: str = "N"
+    whole: bool = True
+    word: tuple[str, Any] | None = None
+    """A word that may be given in place of a number, and the value that it stands for."""
+
+    def parse(self, given: Any) -> Any:
+        if self.word and given in self.word:
+            return self.word[1]
+        number = float(given)
+        if not (math.isfinite(number) and self.least <= number <= self.most) or (self.whole and number % 1):
+            raise ValueError
+        return int(given if str(given).isdecimal() else number) if self.whole else number
+
+    def expected(self) -> str:
+        text = "a whole number" if self.whole else "a number"
+        if self.most < math.inf:
+            text += f" from {self.least:g} to {self.most:g}"
+        elif self.least > -math.inf:
+            text += f" of at least {self.least:g}"
+        return f"{text}, or {self.word[0]}" if self.word else text
+
+
+@dataclass(frozen=True)
+class Pair(Value):
+    """Two whole numbers, as a tuple or as text such as 9x9."""
+
+    metavar: str
+    example: str
+    each: Number
+
+    def parse(self, given: Any) -> tuple[int, int]:
+        separator = self.example.strip("0123456789")
+        first, second = re.split(separator, given, flags=re.IGNORECASE) if isinstance(given, str) else given
+        return self.each.parse(first), self.each.parse(second)
+
+    def expected(self) -> str:
+        return f"two numbers such as {self.example}, each {self.each.expected()}"
+
+
+@dataclass(frozen=True)
+class PathName(Value):
+    metavar: str = "PATH"
+
+    def parse(self, given: Any) -> Path:
+        # An unset variable in a script gives an empty name, which would stand for the working folder.
+        if not os.fspath(given):
+            raise ValueError
+        return Path(given)
+
+    def expected(self) -> str:
+        return "the name of a file or folder"
+
+    def paths(self, value: Path) -> list[Path]:
+        return [value]
+
+    def absolute(self, value: Path) -> Path:
+        return value.absolute()
+
+
+class Many(Value):
+    """For an option that may be repeated. From Python it takes one value or a sequence of them."""
+
+    def __init__(self, each: Value) -> None:
+        self._each = each
+        self.metavar = each.metavar
+
+    def parse(self, given: Any) -> tuple[Any, ...]:
+        is_several = isinstance(given, Iterable) and not isinstance(given, str)
+        return tuple(map(self._each.parse, given if is_several else [given]))
+
+    def expected(self) -> str:
+        return self._each.expected()
+
+    def paths(self, value: tuple[Any, ...]) -> list[Path]:
+        return [path for each in value for path in self._each.paths(each)]
+
+    def absolute(self, value: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(map(self._each.absolute, value))

@@ -1,0 +1,55 @@
+"""The options of `train`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from lfsr_cli.errors import UsageError
+from lfsr_cli.models.options import Ablation, Device, ModelName, Precision, Scale
+from lfsr_cli.options import Choice, Many, Number, Option, Options, PathName
+from lfsr_cli.training.recipes import PRESETS, Recipe
+
+_PRECISIONS = [precision for precision in Precision if precision != Precision.INT16]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(Options):
+    preset: Annotated[str, Option("Follow this recipe.", Choice(list(PRESETS)))] = "m2mt"
+    scale: Scale = None
+    start: Annotated[str | None, Option("Start from this name or checkpoint.", ModelName(), "--from")] = None
+    steps: Annotated[int | None, Option("Train for this many steps.", Number(1), default="the preset's")] = None
+    minutes: Annotated[
+        float | None, Option("Train for this long instead.", Number(0.001, metavar="M", whole=False))
+    ] = None
+    validate: Annotated[
+        tuple[Path, ...], Option("Validate on this data.", Many(PathName()), default="unseen crops of DATA")
+    ] = ()
+    reports: Annotated[int, Option("Validate and save this many times.", Number(1))] = 20
+    rate: Annotated[float | None, Option("Use this peak learning rate.", Number(0, metavar="R", whole=False))] = None
+    patch: Annotated[int | None, Option("Train on input patches of this side.", Number(1, 256))] = None
+    batch: Annotated[int | None, Option("Take this many patches a step, in each process.", Number(1, 4096))] = None
+    blocks: Annotated[int | None, Option("Give M2MT-Net this many blocks, or SPBP groups.", Number(1, 64))] = None
+    channels: Annotated[int | None, Option("Set M2MT-Net's C, or SPBP's count of features.", Number(1, 512))] = None
+    width: Annotated[int | None, Option("Set M2MT-Net's correlation width D.", Number(1, 2048))] = None
+    ablation: Annotated[Ablation | None, Option("Train one of the paper's three ablations.", Choice(Ablation))] = None
+    seed: Annotated[int, Option("Draw the starting weights and the samples from this seed.", Number(0))] = 0
+    workers: Annotated[
+        int | None, Option("Make samples in this many other processes.", Number(0), default="0 on a CPU")
+    ] = None
+    device: Device = "auto"
+    precision: Annotated[Precision, Option("Compute in this arithmetic; auto is the fastest.", Choice(_PRECISIONS))] = (
+        Precision.AUTO
+    )
+
+    def check(self) -> None:
+        if self.steps and self.minutes:
+            raise UsageError("give the budget as --steps or as --minutes, not both")
+
+    @property
+    def recipe(self) -> Recipe:
+        """The preset, with what the other options change in it."""
+        recipe = PRESETS[self.preset]
+        if self.patch or self.batch:
+            patch, batch = recipe.batches[0]
+            recipe = replace(recipe, batches=((self.patch or patch, self.batch or batch),))
+        return recipe if self.rate is None else replace(recipe, rate=self.rate)

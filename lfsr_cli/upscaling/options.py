@@ -1,0 +1,42 @@
+"""The options of upscaling."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated
+
+from lfsr_cli.models.catalogue import AUTO
+from lfsr_cli.models.options import Arithmetic, Device, Model, ModelFiles, Precision, Scale, Tta
+from lfsr_cli.options import Choice, Number, Option, Options
+
+SMALLEST_TILE = 16
+CAPTURE_VIEWS = 5
+"""So many views a side are decoded from a raw capture for a network, unless the user asks for others."""
+
+
+class Chroma(StrEnum):
+    AUTO = "auto"
+    BICUBIC = "bicubic"
+    GUIDED = "guided"
+    NETWORK = "network"
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpscaleOptions(Options):
+    scale: Scale = None
+    model: Model = AUTO
+    tta: Tta = False
+    chroma: Annotated[
+        Chroma, Option("Enlarge colour in this way; network is the best, and 3 times slower.", Choice(Chroma))
+    ] = Chroma.AUTO
+    model_file: ModelFiles = ()
+    device: Device = "auto"
+    precision: Arithmetic = Precision.AUTO
+    tile: Annotated[
+        int | None,
+        Option(
+            "Work in tiles of at most this side; smaller ones take less memory.",
+            Number(SMALLEST_TILE, metavar="auto|N", word=("auto", None)),
+            default="auto",
+            is_setting=False,
+        ),
+    ] = None
