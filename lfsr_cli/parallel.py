@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 _libraries = functools.cache(ThreadpoolController)
+_limiting = threading.Lock()
 
 
 def cores() -> int:
@@ -21,7 +22,7 @@ def cores() -> int:
 
 
 def parallel_map(function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
-    with _blas.on_one_thread(), ThreadPoolExecutor(cores()) as pool:
+    with _blas_on_one_thread(), ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(function, *arguments))
 
 
@@ -31,27 +32,11 @@ def after_fork(reset: Callable[[], object]) -> None:
         os.register_at_fork(after_in_child=reset)
 
 
-class _Blas:
-    """Its threads would fight with ours. Their count is shared, so only the last of overlapping users restores it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._limit = contextlib.ExitStack()
-
-    @contextlib.contextmanager
-    def on_one_thread(self) -> Iterator[None]:
-        with self._lock:
-            if not self._users:
-                self._limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._limit.close()
-
-
-_blas = _Blas()
+@contextlib.contextmanager
+def _blas_on_one_thread() -> Iterator[None]:
+    """Its threads would fight with ours. Their count is shared, so only the first of overlapping callers sets it."""
+    with contextlib.ExitStack() as stack:
+        if _limiting.acquire(blocking=False):
+            stack.callback(_limiting.release)
+            stack.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        yield

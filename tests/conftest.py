@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import platformdirs
@@ -80,14 +81,20 @@ def outside_model(tmp_path):
 
 @pytest.fixture
 def lfsr(tmp_path, monkeypatch):
-    """Runs the command in an empty folder and checks its exit code."""
+    """Runs the command in an empty folder and checks its exit code, unless that is given as None."""
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, code=0, stdin=None):
         result = CliRunner().invoke(
             build_app(), [str(argument) for argument in arguments], stdin, catch_exceptions=False
         )
-        assert result.exit_code == code, result.output
+        assert code in (None, result.exit_code), result.output
         return result
 
     return run
+
+
+@pytest.fixture
+def released(lfsr):
+    """Unpacks into the working folder what lfsr 0.1.0 stored and computed. `released/make_samples.py` made it."""
+    shutil.unpack_archive(Path(__file__).with_name("released") / "0.1.0.zip")

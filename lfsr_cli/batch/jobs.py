@@ -1,6 +1,7 @@
 """Gives each input an output of its own."""
 
 import contextlib
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -73,17 +74,25 @@ def _pass_over_outputs(found: Found, out: Path, task: Task) -> None:
         outputs = [*record.files, *(out / name for name in record.facts.get("outputs", ()))]
         made_by |= dict.fromkeys(map(identity, outputs), record)
     made_by.pop(None, None)
-    outputs_found = {s: made_by[key] for s in found.sources if not s.was_named and (key := identity(s.path)) in made_by}
-    of_other_commands = any(record.command != task.command for record in outputs_found.values())
-    fingerprints = {}
-    for source in found.sources if of_other_commands else ():
+    by_stem = defaultdict(list)
+    for source in found.sources:
+        by_stem[source.stem].append(source)
+
+    def is_repeated(output: Source, record: Record) -> bool:
+        # An output's name begins with that of its input.
+        name = output.stem.name
+        stems = [output.stem.parent / name[:length] for length in range(1, len(name) + 1)]
+        inputs = [source.path for stem in stems for source in by_stem.get(stem, ()) if source != output]
+        return record.command == task.command or record.recipe.get("input") in map(fingerprint, inputs)
+
+    @functools.cache
+    def fingerprint(path: Path) -> str | None:
         with contextlib.suppress(InputError, OSError):  # Its own job reports that.
-            fingerprints[task.fingerprint(source.path)] = source
-    repeated = [
-        source
-        for source, record in outputs_found.items()
-        if record.command == task.command or fingerprints.get(record.recipe.get("input", ""), source) != source
-    ]
+            return task.fingerprint(path)
+        return None
+
+    candidates = [(source, made_by.get(identity(source.path))) for source in found.sources if not source.was_named]
+    repeated = [source for source, record in candidates if record and is_repeated(source, record)]
     found.pass_over(repeated, "is an output of an earlier run")
 
 

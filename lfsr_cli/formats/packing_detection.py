@@ -21,10 +21,12 @@ _STRIP_SAMPLES = 12
 _ALIKE = 0.4  # Neighbouring strips of a mosaic correlate at least this much.
 _SIGNIFICANT = 3.0  # Steps that repeat with a period must stand out by this factor from those that chance gives.
 _NEARLY_ALL = 0.8
+_RIVAL = 0.4
 _JPEG_BLOCKS = (8, 16)
-_ZOOM_MARGINS = (0.15, 0.05)  # Sharpening and noise take the disparity of an ordinary picture this far out of its range.
-_SEAM = 1.1
-_BESIDE_A_SEAM = (-3, -2, -1, 1, 2, 3)
+_CLEAR_RELIEF = 0.7
+_ZOOM_MARGINS = (0.12, 0.05)  # Sharpening and noise take an ordinary picture's disparity this far out of its range.
+_SEAM = 1.2
+_BESIDE_A_SEAM = [step for step in range(-6, 7) if step]
 
 
 def detect_packing(picture: np.ndarray, layout: Form | None, grid: Position | None) -> tuple[Form, Position] | None:
@@ -56,7 +58,7 @@ def proves(picture: np.ndarray, form: Form, grid: Position, is_declared: bool = 
     parallax = measure_views(split(picture[:height, :width], form, grid))
     if parallax is None or not (parallax.proves_views or (is_declared and parallax.is_steady)):
         return False
-    if parallax.has_relief:
+    if parallax.has_relief and parallax.relief > _CLEAR_RELIEF:
         return True
     # The views of a flat scene are shifted copies, which can be cut from an ordinary picture too.
     if form == Form.MOSAIC:
@@ -76,7 +78,7 @@ def _has_seams(picture: np.ndarray, grid: Position) -> bool:
     for lines, count in zip(_sampled_lines(picture), grid, strict=True):
         steps = np.abs(np.diff(lines)).mean(0)
         seams = np.arange(1, count) * (lines.shape[1] // count) - 1
-        contrasts += list(steps[seams] / (steps[seams[:, None] + _BESIDE_A_SEAM].max(1) + 1e-9))
+        contrasts += list(steps[seams] / (steps.take(seams[:, None] + _BESIDE_A_SEAM, mode="clip").max(1) + 1e-9))
     return bool(np.median(contrasts) > _SEAM)
 
 
@@ -95,7 +97,10 @@ def _suggested_grids(picture: np.ndarray, form: Form, fewest: int) -> list[Posit
         counts = range(max(2, fewest), min(_MOST_VIEWS, lines.shape[1] // SMALLEST_SIDE) + 1)
         sides.append([*(suggest(lines, counts) if counts else ()), *range(fewest, 2)])
     # A grid of 9x9 views also passes for one of 3x3 larger ones, so the finest comes first.
-    return sorted(set(product(*sides)) - {(1, 1)}, key=lambda grid: -grid[0] * grid[1])
+    return sorted(
+        set(product(*sides)) - {(1, 1)},
+        key=lambda grid: (-min(grid), max(grid) if form == Form.LENSLET else -max(grid)),
+    )
 
 
 def _mosaic_counts(lines: np.ndarray, counts: range) -> list[int]:
@@ -117,22 +122,25 @@ def _lenslet_periods(lines: np.ndarray, periods: range) -> list[int]:
     profiles = np.stack([lines[:, 1:].mean(0, dtype=float), np.sqrt(np.abs(np.diff(lines))).mean(0, dtype=float)])
     rest = profiles - cv2.GaussianBlur(profiles, (0, 1), _MOST_VIEWS / 2)
     rest /= rest.std(1, keepdims=True) + 1e-9
-    first = _strongest_period(rest, periods)
-    if first not in _JPEG_BLOCKS:
-        return [first] if first else []
-    second = _strongest_period(rest - _repeating_part(rest, first), periods)
-    return [first, second] if second else [first]
+    found = _strongest_periods(rest, periods)
+    if found and found[0] in _JPEG_BLOCKS:
+        found += _strongest_periods(rest - _repeating_part(rest, found[0]), periods)
+    return found
 
 
-def _strongest_period(profiles: np.ndarray, periods: range) -> int | None:
+def _strongest_periods(profiles: np.ndarray, periods: range) -> list[int]:
+    """Strong parallax makes the scene itself repeat with a period next to that of the lenses, so that comes too."""
     gains = {}
     for period in periods:
         pattern = _repeating_part(profiles, period)
         by_chance = (period - 1) * np.var(profiles - pattern, axis=1)
         gains[period] = (np.square(pattern).sum(1) - _SIGNIFICANT * by_chance).clip(0).sum()
-    # Every multiple of the true period explains as much as it does.
     best = max(gains.values())
-    return min(period for period in periods if gains[period] >= _NEARLY_ALL * best) if best > 1 else None
+    if best <= 1:
+        return []
+    # Every multiple of the true period explains as much as it does.
+    first = min(period for period in periods if gains[period] >= _NEARLY_ALL * best)
+    return [first, *(period for period in (first - 1, first + 1) if gains.get(period, 0) > _RIVAL * best)]
 
 
 def _repeating_part(profiles: np.ndarray, period: int) -> np.ndarray:

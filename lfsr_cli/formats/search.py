@@ -105,7 +105,7 @@ class _Search:
         may_enter = is_named or (self.recursive and not folder.is_symlink())
         try:
             views = self.reader.view_files(folder)
-            entries = sorted(folder.iterdir()) if views or may_enter else []
+            entries = sorted(folder.iterdir()) if may_enter or (views and not folder.is_symlink()) else []
         except (InputError, OSError):
             yield folder  # Reading it reports what is wrong with it.
             return
@@ -120,7 +120,7 @@ class _Search:
             if reason := self._reason_to_pass_over(entry, among_views):
                 self.passed_over[entry] = reason
             elif not may_enter:
-                self.passed_over[entry] = f"lies in what {self._why_not_entered(folder)}"
+                self.passed_over[entry] = "lies in a subfolder, which -r searches"
             elif is_folder(entry):
                 yield from self.folder(entry, is_named=False)
             else:

@@ -16,6 +16,7 @@ _WIDEST = 1 / 3  # Neighbouring views may lie this share of their shorter side a
 _BEYOND = 0.1  # The scene reaches past a limit if this share of its matches does.
 _STRAY = 0.02
 _LONGEST_SEARCH = 32
+_BY_CHANCE = 0.25  # Even in unrelated pictures, a smaller share of the pixels finds a match.
 _ALIKE = 0.5
 _PLAIN = 0.05
 
@@ -34,7 +35,8 @@ def disparity_range(views: np.ndarray, reference: Position, must_match: bool) ->
         widest = round(_WIDEST * min(overview.shape[2:]))
         rough = _matches(overview, near, widest)
         is_unknown = len(rough) < FEWEST_MATCHES * overview[0, 0].size
-        if must_match and (_differ(overview) if is_unknown else (np.abs(rough) == widest).mean() > _BEYOND):
+        is_unrelated = len(rough) < _BY_CHANCE * overview[0, 0].size and _differ(overview)
+        if must_match and (is_unrelated or (not is_unknown and (np.abs(rough) == widest).mean() > _BEYOND)):
             raise InputError(
                 f"has no depth to find: neighbouring views are unrelated, or over {widest * pixel:.0f} pixels apart"
             )

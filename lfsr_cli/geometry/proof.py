@@ -5,6 +5,7 @@ light field every such motion follows from one depth: it runs along the axis on 
 with the view's distance. Bursts, zooms, focal stacks and unrelated pictures move in other ways, or not at all.
 """
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -28,11 +29,13 @@ _FAINT_MOTION = 0.1  # Flow can invent this many pixels of motion, so less count
 _FLOW_ERROR = 0.04  # Even on clean pictures, flow errs by about this many pixels.
 _MOST_LEFT_OVER = 0.97
 _LEAST_RELIEF = 0.5
+_LEAST_SPREAD = 0.1  # A scene whose disparities differ by a smaller share of the largest is flat.
 # One depth must explain this share of the motion. The less else there is to confirm it, the more that is.
 _AGREEMENT_WITH_RELIEF = 0.55
-_AGREEMENT_OF_MANY = 0.8
-_AGREEMENT_OF_FEW = 0.9
-_MANY = 9
+_AGREEMENT_OF_A_GRID = 0.8
+_AGREEMENT_OF_A_LONG_ROW = 0.85
+_AGREEMENT_OF_A_SHORT_ROW = 0.9
+_LONG_ROW = 9
 _STILL = 0.025  # A point is still if it moves this little against the fastest ones.
 _MOST_STILL = 0.12
 _MOST_DEFOCUS = 0.15
@@ -63,15 +66,18 @@ class Parallax:
 
     @property
     def has_relief(self) -> bool:
-        return self.relief > _LEAST_RELIEF
+        low, high = self.disparities
+        return self.relief > _LEAST_RELIEF and high - low > _LEAST_SPREAD * max(-low, high)
 
     @property
     def is_steady(self) -> bool:
         """Whether the pictures move as views do. So do the frames of a pan, if they lie in one row."""
-        least = _AGREEMENT_OF_MANY if self.grid[0] * self.grid[1] >= _MANY else _AGREEMENT_OF_FEW
-        if min(self.grid) > 2 and self.has_relief:
-            least = _AGREEMENT_WITH_RELIEF
-        return self.agreement > least and self.left_over <= _MOST_LEFT_OVER
+        if min(self.grid) == 1:
+            least = _AGREEMENT_OF_A_LONG_ROW if max(self.grid) >= _LONG_ROW else _AGREEMENT_OF_A_SHORT_ROW
+        else:
+            least = _AGREEMENT_WITH_RELIEF if min(self.grid) > 2 and self.has_relief else _AGREEMENT_OF_A_GRID
+        travel = max(map(abs, self.disparities)) * (max(self.grid) - 1)
+        return self.agreement > least and self.left_over <= _MOST_LEFT_OVER and travel > _LEAST_TRAVEL
 
     @property
     def proves_views(self) -> bool:
@@ -80,8 +86,7 @@ class Parallax:
         # With no second axis to confirm it, steady motion may be a pan, a focal stack, or what passes a tripod.
         slowest, fastest = sorted(map(abs, self.disparities))
         on_a_tripod = min(self.grid) == 1 and (self.still > _MOST_STILL or slowest < _STILL * fastest)
-        has_moved = fastest * (max(self.grid) - 1) > _LEAST_TRAVEL
-        return self.has_relief and has_moved and self.defocus < _MOST_DEFOCUS and not on_a_tripod
+        return self.has_relief and self.defocus < _MOST_DEFOCUS and not on_a_tripod
 
 
 def proof_picture(samples: np.ndarray) -> np.ndarray:
@@ -100,12 +105,15 @@ def measure_views(views: np.ndarray) -> Parallax | None:
 
 def measure_parallax(view: GreyView, grid: Position) -> Parallax | None:
     """Gives None if the pictures do not even show one scene. It reads about nine of them, and stops early."""
-    middle = center_of(grid)
-    stored = view(middle)
+    row, column = center_of(grid)
+    # If the central view is missing, the light field must still be known for one, so that this can be said.
+    for middle in ((row, column), (min(row + 1, grid[0] - 1), min(column + 1, grid[1] - 1))):
+        if (stored := view(middle)) is not None:
+            break
     if stored is None or min(stored.shape) < SMALLEST_SIDE or not stored.std() > 0:
         return None
     matcher = _Matcher(stored)
-    offsets = _offsets(grid)
+    offsets = _offsets(grid, middle)
     matches = {}
     for offset in offsets:
         other = view((middle[0] + offset[0], middle[1] + offset[1]))
@@ -121,16 +129,17 @@ def measure_parallax(view: GreyView, grid: Position) -> Parallax | None:
     return _describe(grid, matcher, np.array(list(matches), np.float32), pictures, flows)
 
 
-def _offsets(grid: Position) -> list[Position]:
+def _offsets(grid: Position, center: Position) -> list[Position]:
     """Picks near and far views on both sides. Far ones tell a row of views from the middle row of a square."""
     offsets = []
-    for axis, (length, middle) in enumerate(zip(grid, center_of(grid), strict=True)):
+    for axis, (length, middle) in enumerate(zip(grid, center, strict=True)):
         far = max(2, length // 4)
         distances = {far // 2, far} if min(grid) > 2 else {1, far // 2, far, far + 1, far + 2}
         steps = [step for size in distances for step in (size, -size) if 0 <= middle + step < length]
         offsets += [(0, step) if axis else (step, 0) for step in steps]
     if min(grid) in (2, 3):
-        offsets += [(1, 1)] if min(grid) == 2 else [(1, 1), (1, -1), (-1, 1), (-1, -1)]
+        corners = itertools.product((1, -1), repeat=2)
+        offsets += [(u, v) for u, v in corners if 0 <= center[0] + u < grid[0] and 0 <= center[1] + v < grid[1]]
     return sorted(offsets, key=lambda offset: abs(offset[0]) * grid[1] + abs(offset[1]))
 
 

@@ -20,7 +20,7 @@ from lfsr_cli.lytro.metadata import FrameInfo
 log = logging.getLogger(__name__)
 
 _FITS = 0.8  # A white image's lens centres may lie this many pixels from the photograph's.
-_MOST_TEXTURE = 0.05  # Away from the lenses' own pattern, a white image varies less than this from place to place.
+_MOST_TEXTURE = 0.05  # Most of a white image lies within this share of a smooth surface.
 _MOST_CLIPPED = 0.3
 
 
@@ -67,10 +67,13 @@ def _white_optics(choice: Choice) -> Optics | None:
 def _check_even(mosaic: np.ndarray, pitch: float) -> None:
     """Whatever a white image shows would be divided out of every picture."""
     size = [max(1, int(side / (4 * pitch))) for side in mosaic.shape[::-1]]
-    areas = cv2.resize(mosaic[::3, ::3], size, interpolation=cv2.INTER_AREA)
-    surroundings = cv2.GaussianBlur(areas, (0, 0), max(size) / 16)
-    texture = np.quantile(np.abs(areas - surroundings) / np.maximum(surroundings, 1e-3), 0.8)
-    if texture > _MOST_TEXTURE or (mosaic[::7, ::7] > 0.98).mean() > _MOST_CLIPPED:
+    levels = np.log(cv2.resize(mosaic, size, interpolation=cv2.INTER_AREA).clip(1e-3))
+    # The main lens darkens the frame smoothly toward its corners, which is what a white image is there to show.
+    smooth = np.polynomial.polynomial.polyvander2d(*np.indices(levels.shape) / max(size), (4, 4)).reshape(
+        levels.size, -1
+    )
+    texture = np.abs(levels.ravel() - smooth @ np.linalg.lstsq(smooth, levels.ravel())[0])
+    if np.quantile(texture, 0.8) > _MOST_TEXTURE or (mosaic[::7, ::7] > 0.98).mean() > _MOST_CLIPPED:
         raise InputError("is not evenly lit, or is overexposed; a white wall must fill the frame")
 
 

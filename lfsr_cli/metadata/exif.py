@@ -74,7 +74,7 @@ def descriptive_part(tags: Image.Exif) -> bytes | None:
     kept.update({tag: tags[tag] for tag in DESCRIPTIVE if tag in tags})
     for directory in DIRECTORIES:
         if entries := tags.get_ifd(directory):
-            kept[directory] = {tag: value for tag, value in entries.items() if tag != ExifTags.IFD.Interop}
+            kept[directory] = entries
     return as_bytes(kept) if kept else None
 
 
@@ -98,7 +98,28 @@ def harmless_part(exif: bytes | None) -> bytes | None:
 
 
 def as_bytes(tags: Image.Exif) -> bytes:
-    return tags.tobytes().removeprefix(b"Exif\0\0")
+    stored = Image.Exif()
+    stored.endian = tags.endian
+    stored.update(as_stored(tags))
+    stored.update(
+        {directory: entries for directory in DIRECTORIES if (entries := as_stored(_entries_of(tags, directory)))}
+    )
+    return stored.tobytes().removeprefix(b"Exif\0\0")
+
+
+def _entries_of(tags: Image.Exif, directory: int) -> Mapping[int, Any]:
+    """Gives those of a directory, whether it was loaded or has been set."""
+    entries = tags.get(directory)
+    return entries if isinstance(entries, dict) else tags.get_ifd(directory)
+
+
+def as_stored(entries: Mapping[int, Any]) -> dict[int, Any]:
+    """Leaves out pointers, and gives text its bytes back. Pillow reads them as Latin-1, but would write only ASCII."""
+    return {
+        tag: value.encode("latin-1", "replace") if isinstance(value, str) else value
+        for tag, value in entries.items()
+        if tag not in (*DIRECTORIES, ExifTags.IFD.Interop)
+    }
 
 
 def made_by(make: str) -> bytes:

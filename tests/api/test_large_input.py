@@ -1,5 +1,6 @@
 """What keeps time and memory in step with the work, at sizes made small by lowering the thresholds."""
 
+import errno
 import shutil
 import tracemalloc
 from pathlib import Path
@@ -95,3 +96,24 @@ def test_the_plane_sweep_gives_the_same_in_bands(monkeypatch):
 def test_a_gpu_is_fed_by_several_decoders(monkeypatch, device, cores, readers):
     monkeypatch.setattr(runner, "cores", lambda: cores)
     assert runner._readers([SimpleNamespace(task=SimpleNamespace(upscaling=SimpleNamespace(device=device)))]) == readers
+
+
+@pytest.mark.parametrize(("command", "side"), [("convert", 1), ("upscale -m bicubic", 1), ("upscale -m m2mt", 5)])
+def test_the_central_view_is_made_from_only_the_views_that_it_needs(lfsr, command, side):
+    lfsr_cli.save(views := as_bytes(scene((7, 8), (12, 16))), "scene")
+    needed = set(lightfield.central_views(np.arange(56).reshape(7, 8), side).flat)
+    for index, path in enumerate(sorted(Path("scene").glob("*.png"))):
+        if index not in needed:
+            path.write_text("not read")
+    lfsr(*command.split(), "scene", "--to", "center", "-o", "a.png")
+    whole = views if command == "convert" else lfsr_cli.upscale(views, model=command.split()[-1], center_only=True).data
+    assert np.array_equal(lfsr_cli.load("a.png").data[0, 0], whole[lightfield.center_of(whole.shape)])
+
+
+def test_a_lack_of_memory_is_not_reported_as_damage(lfsr, monkeypatch):
+    def refuse(*arguments):
+        raise OSError(errno.ENOMEM, "")
+
+    np.save("a.npy", VIEWS)
+    monkeypatch.setattr(np.lib.format, "open_memmap", refuse)
+    assert "too large for this machine's memory" in only_error(lfsr("convert", "a.npy", "-o", "b.npy", code=1))

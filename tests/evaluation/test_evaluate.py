@@ -197,3 +197,25 @@ def test_reports_keep_names_as_text_and_record_the_run(lfsr):
     assert r"\$a\_b\$ 50\% \textbar{}" in texts[".tex"]
     assert len(list(Path("out").glob("views_1_*.png"))) == 1
     assert "--overwrite" in only_error(lfsr("evaluate", name, "-m", "bicubic", "-o", "out", code=1))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_default_model_is_chosen_for_each_scene(lfsr, order):
+    write_picture("a.png", as_bytes(TRUTH[0, 0]))
+    np.save("b.npy", TRUTH[:, :, :16, :16])
+    document = report(lfsr, *["a.png", "b.npy"][::order], "-o", "out")
+    assert {row["model"]: row["scene"] for row in document["results"]} == {
+        "bicubic (single images)": "a",
+        "spbp-l": "a",
+        "bicubic": "b",
+        "m2mt": "b",
+    }
+    assert {row["model"]: row["psnr"] for row in document["overall"]} == scores(document)
+    assert Path("out/report.html").read_text().count("<h2>") == 2
+
+
+def test_the_scores_are_printed_even_if_a_report_cannot_be_written(lfsr):
+    np.save("a.npy", TRUTH)
+    result = lfsr("evaluate", "a.npy", "-m", "bicubic", "-o", "a.npy/report.csv", code=1)
+    assert "PSNR" in result.stdout
+    assert "report.csv" in only_error(result)

@@ -1,13 +1,18 @@
 """An image file once it is open."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from lfsr_cli.errors import InputError
 from lfsr_cli.lightfield import MAX_VIEW_PIXELS, Metadata
+
+_PILLOWS_LIMIT = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,17 @@ def check_pixel_count(width: int, height: int) -> None:
     """Readers call it with what a header says, before they allocate."""
     if width * height > MAX_VIEW_PIXELS:
         raise InputError(f"is too large: {width}x{height} is past the limit of {MAX_VIEW_PIXELS:,} pixels an image")
+
+
+@contextlib.contextmanager
+def past_pillows_limit() -> Iterator[None]:
+    """Lets Pillow open what a 200-megapixel phone takes. Its limit is global, so that is lifted only for the header."""
+    with _PILLOWS_LIMIT:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def animation_frames(content: bytes) -> Callable[[int], np.ndarray]:

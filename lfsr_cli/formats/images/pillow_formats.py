@@ -1,38 +1,29 @@
 """The 8-bit formats, which are Pillow's: JPEG, WebP, AVIF and GIF."""
 
-import importlib
 import io
 import logging
-import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from lfsr_cli.formats.images.frames import Frames, animation_frames, check_pixel_count
+from lfsr_cli.formats.images.frames import Frames, animation_frames, check_pixel_count, past_pillows_limit
 from lfsr_cli.formats.images.jpeg_damage import check_jpeg
 from lfsr_cli.formats.images.profiles import inks_as_rgb
 from lfsr_cli.lightfield import Metadata
 
 log = logging.getLogger(__name__)
 
-PLUGINS = {
-    rb"\xff\xd8\xff": "Jpeg",
-    rb"RIFF....WEBP": "WebP",
-    rb"....ftyp(....){0,6}avi[fs]": "Avif",
-    rb"GIF8[79]a": "Gif",
-}
+SIGNATURE = rb"\xff\xd8\xff|RIFF....WEBP|....ftyp(....){0,6}avi[fs]|GIF8[79]a"
 _JPEG_SEGMENT = 65_500  # EXIF and XMP must each fit in one.
 
 
 def open_with_pillow(content: bytes) -> Frames:
-    plugin = next(name for signature, name in PLUGINS.items() if re.match(signature, content, re.DOTALL))
-    importlib.import_module(f"PIL.{plugin}ImagePlugin")
-    # `Image.open` would refuse a large panorama, by a limit that only a global setting moves.
-    image: Any = Image.OPEN[plugin.upper()][0](io.BytesIO(content), "")
+    with past_pillows_limit():
+        image: Any = Image.open(io.BytesIO(content))
     check_pixel_count(*image.size)
-    if plugin == "Jpeg":
+    if image.format in ("JPEG", "MPO"):
         check_jpeg(content, image.fp.tell())
     dpi = tuple(map(float, image.info.get("dpi", (0, 0))))
     metadata = Metadata(
@@ -75,11 +66,13 @@ def _full_pictures(image: Any) -> list[int]:
     kinds = []
     for index, entry in enumerate(image.mpinfo[0xB002]):
         try:
-            image.seek(index)
+            with past_pillows_limit():
+                image.seek(index)
         except (OSError, ValueError, SyntaxError):  # An editor has kept the list, but not what it points to.
             break
         kinds.append((image.size, image.mode, "Thumbnail" in entry["Attribute"]["MPType"]))
-    image.seek(0)
+    with past_pillows_limit():
+        image.seek(0)
     return [index for index, kind in enumerate(kinds) if kind == kinds[0]]
 
 

@@ -18,7 +18,7 @@ IMAGE_SUFFIXES |= {".ppm", ".pgm"}
 _OPENERS: dict[bytes, Callable[[bytes], Frames]] = {
     png.SIGNATURE: png.open_png,
     tiff.SIGNATURE: tiff.open_tiff,
-    **dict.fromkeys(pillow_formats.PLUGINS, pillow_formats.open_with_pillow),
+    pillow_formats.SIGNATURE: pillow_formats.open_with_pillow,
     opencv_formats.SIGNATURE: opencv_formats.open_with_opencv,
 }
 

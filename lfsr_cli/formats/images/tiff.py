@@ -58,11 +58,13 @@ def write_tiff(path: Path, picture: np.ndarray, metadata: Metadata) -> None:
 
     tags = exif.parsed(metadata.exif)
     directories = {
-        pointer: {tag: value for tag, value in entries.items() if tag != ExifTags.IFD.Interop}
-        for pointer in exif.DIRECTORIES
-        if (entries := tags.get_ifd(pointer))
+        pointer: entries for pointer in exif.DIRECTORIES if (entries := exif.as_stored(tags.get_ifd(pointer)))
     }
-    extra_tags = [_extra_tag(tag, tags[tag]) for tag in exif.DESCRIPTIVE if isinstance(tags.get(tag), str | int)]
+    extra_tags: list[tuple[int, str, int, Any]] = [
+        (tag, "s", 0, value) if isinstance(value, bytes) else (tag, "H", 1, value)
+        for tag, value in exif.as_stored(tags).items()
+        if tag in exif.DESCRIPTIVE and isinstance(value, bytes | int)
+    ]
     if metadata.xmp:
         extra_tags.append((_TAG.XMLPacket, "B", len(metadata.xmp), metadata.xmp))
     is_big = picture.nbytes > 2**32 - 2**26
@@ -137,11 +139,6 @@ def _colours(samples: np.ndarray, white: int, page: Any) -> np.ndarray:
             lab = np.dstack([to_unit(samples[..., :1], white / 100), to_unit(signed, (white + 1) / 256)])
             return from_unit(cv2.cvtColor(lab, cv2.COLOR_Lab2RGB), white, samples.dtype)
     return samples
-
-
-def _extra_tag(tag: int, value: str | int) -> tuple[int, str, int, Any]:
-    # Pillow reads text as Latin-1, so that gives back the bytes which were stored.
-    return (tag, "s", 0, value.encode("latin-1", "replace")) if isinstance(value, str) else (tag, "H", 1, value)
 
 
 def _append_directories(path: Path, directories: dict[Any, dict[int, Any]]) -> None:
