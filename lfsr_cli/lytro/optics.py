@@ -69,9 +69,8 @@ def _check_even(mosaic: np.ndarray, pitch: float) -> None:
     size = [max(1, int(side / (4 * pitch))) for side in mosaic.shape[::-1]]
     levels = np.log(cv2.resize(mosaic, size, interpolation=cv2.INTER_AREA).clip(1e-3))
     # The main lens darkens the frame smoothly toward its corners, which is what a white image is there to show.
-    smooth = np.polynomial.polynomial.polyvander2d(*np.indices(levels.shape) / max(size), (4, 4)).reshape(
-        levels.size, -1
-    )
+    rows, columns = np.indices(levels.shape) / max(size)
+    smooth = np.polynomial.polynomial.polyvander2d(rows.ravel(), columns.ravel(), (4, 4))
     texture = np.abs(levels.ravel() - smooth @ np.linalg.lstsq(smooth, levels.ravel())[0])
     if np.quantile(texture, 0.8) > _MOST_TEXTURE or (mosaic[::7, ::7] > 0.98).mean() > _MOST_CLIPPED:
         raise InputError("is not evenly lit, or is overexposed; a white wall must fill the frame")

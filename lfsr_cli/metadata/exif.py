@@ -28,6 +28,13 @@ _SETTINGS = {
 }
 
 
+class _Text(str):
+    """Pillow reads text as Latin-1 but writes it as ASCII, which would spoil a name in UTF-8. This keeps its bytes."""
+
+    def encode(self, encoding: str = "", errors: str = "") -> bytes:
+        return super().encode("latin-1", "replace")
+
+
 def parsed(exif: bytes | None) -> Image.Exif:
     """Broken EXIF counts as none, as it does in other programs."""
     tags = Image.Exif()
@@ -114,9 +121,9 @@ def _entries_of(tags: Image.Exif, directory: int) -> Mapping[int, Any]:
 
 
 def as_stored(entries: Mapping[int, Any]) -> dict[int, Any]:
-    """Leaves out pointers, and gives text its bytes back. Pillow reads them as Latin-1, but would write only ASCII."""
+    """Prepares tags to be written again. It leaves out pointers, which would no longer be right."""
     return {
-        tag: value.encode("latin-1", "replace") if isinstance(value, str) else value
+        tag: _Text(value) if isinstance(value, str) else value
         for tag, value in entries.items()
         if tag not in (*DIRECTORIES, ExifTags.IFD.Interop)
     }

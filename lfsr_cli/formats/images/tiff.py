@@ -61,9 +61,9 @@ def write_tiff(path: Path, picture: np.ndarray, metadata: Metadata) -> None:
         pointer: entries for pointer in exif.DIRECTORIES if (entries := exif.as_stored(tags.get_ifd(pointer)))
     }
     extra_tags: list[tuple[int, str, int, Any]] = [
-        (tag, "s", 0, value) if isinstance(value, bytes) else (tag, "H", 1, value)
+        (tag, "s", 0, value.encode()) if isinstance(value, str) else (tag, "H", 1, value)
         for tag, value in exif.as_stored(tags).items()
-        if tag in exif.DESCRIPTIVE and isinstance(value, bytes | int)
+        if tag in exif.DESCRIPTIVE and isinstance(value, str | int)
     ]
     if metadata.xmp:
         extra_tags.append((_TAG.XMLPacket, "B", len(metadata.xmp), metadata.xmp))
