@@ -24,7 +24,8 @@ _NEARLY_ALL = 0.8
 _RIVAL = 0.4
 _JPEG_BLOCKS = (8, 16)
 _CLEAR_RELIEF = 0.7
-_ZOOM_MARGINS = (0.12, 0.05)  # Sharpening and noise take an ordinary picture's disparity this far out of its range.
+# Sharpening and noise take an ordinary picture's disparity out of its range by so many pixels.
+_BELOW_IF_FLAT, _BELOW_WITH_RELIEF, _ABOVE = 0.25, 0.12, 0.05
 _SEAM = 1.2
 _BESIDE_A_SEAM = [step for step in range(-6, 7) if step]
 
@@ -69,7 +70,8 @@ def proves(picture: np.ndarray, form: Form, grid: Position, is_declared: bool = 
 def _is_like_any_picture(lenslet: Parallax) -> bool:
     """Every Nth pixel of any picture makes views 1/N of a pixel apart, or less where it was enlarged in blocks."""
     low, high = lenslet.disparities
-    return low > -_ZOOM_MARGINS[0] and high < 1 / max(2, min(lenslet.grid)) + _ZOOM_MARGINS[1]
+    below = _BELOW_WITH_RELIEF if lenslet.has_relief else _BELOW_IF_FLAT
+    return low > -below and high < 1 / max(2, min(lenslet.grid)) + _ABOVE
 
 
 def _has_seams(picture: np.ndarray, grid: Position) -> bool:

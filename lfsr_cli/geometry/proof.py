@@ -33,11 +33,11 @@ _LEAST_SPREAD = 0.1  # A scene whose disparities differ by a smaller share of th
 # One depth must explain this share of the motion. The less else there is to confirm it, the more that is.
 _AGREEMENT_WITH_RELIEF = 0.55
 _AGREEMENT_OF_A_GRID = 0.8
-_AGREEMENT_OF_A_LONG_ROW = 0.85
+_AGREEMENT_OF_A_LONG_ROW = 0.87
 _AGREEMENT_OF_A_SHORT_ROW = 0.9
 _LONG_ROW = 9
 _STILL = 0.025  # A point is still if it moves this little against the fastest ones.
-_MOST_STILL = 0.12
+_MOST_STILL = 0.08
 _MOST_DEFOCUS = 0.15
 _LEAST_TRAVEL = 0.1  # The ends of a row of views must lie this many pixels apart.
 # Reading never reorders views, so either view axis may run along either pixel axis, in either direction.

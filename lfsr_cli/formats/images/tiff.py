@@ -143,7 +143,7 @@ def _colours(samples: np.ndarray, white: int, page: Any) -> np.ndarray:
 
 def _append_directories(path: Path, directories: dict[Any, dict[int, Any]]) -> None:
     import tifffile
-    from PIL import TiffImagePlugin
+    from PIL import TiffImagePlugin, TiffTags
 
     with tifffile.TiffFile(path) as written:
         stand_ins = {pointer: written.pages.first.tags[pointer - 1] for pointer in directories}
@@ -152,6 +152,9 @@ def _append_directories(path: Path, directories: dict[Any, dict[int, Any]]) -> N
         header = file.read(2 * offset_size)
         for pointer, entries in directories.items():
             directory = TiffImagePlugin.ImageFileDirectory_v2(header, group=pointer)
+            if pointer == ExifTags.IFD.Exif:  # Pillow would give binary values another type than EXIF prescribes.
+                binary = [tag for tag, value in entries.items() if isinstance(value, bytes)]
+                directory.tagtype.update(dict.fromkeys(binary, TiffTags.UNDEFINED))
             directory.update(entries)
             start = (file.seek(0, io.SEEK_END) + 1) // 2 * 2
             for place, content in (
