@@ -8,6 +8,7 @@ class Form(StrEnum):
 
     IMAGE = "image"
     CENTER = "center"
+    PREVIEW = "preview"
     VIEWS = "views"
     MOSAIC = "mosaic"
     LENSLET = "lenslet"

@@ -1,9 +1,9 @@
 """The light field value that readers return, and the stream of views that writers take."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -63,6 +63,10 @@ class Metadata:
     """The rows and columns of tiles in the quilt that held the views."""
     studio_range: bool = False
     """Whether the samples are luma with black at 16/255 and white at 235/255."""
+    brightest: float = 1.0
+    """The linear light that white stands for. It is above 1 where a capture's highlights were folded in."""
+    against_thumbnail: Mapping[str, Any] | None = field(default=None, compare=False)
+    """How a decode compared with the thumbnail in its capture."""
 
     @property
     def has_location(self) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from lfsr_cli.api.inputs import Data, Paths, as_paths, as_source
 from lfsr_cli.batch.options import BatchOptions
 from lfsr_cli.errors import InputError
-from lfsr_cli.formats.options import ReadOptions, WriteOptions
+from lfsr_cli.formats.options import ConvertOptions, ReadOptions, WriteOptions
 from lfsr_cli.options import AnyPath, Option, Overwrite, Recursive, spread_options
 from lfsr_cli.progress import Progress, unreported
 
@@ -62,7 +62,7 @@ def convert(
     out: AnyPath,
     *,
     progress: Progress = unreported,
-    writing: WriteOptions,
+    writing: ConvertOptions,
     reading: ReadOptions,
     batch: BatchOptions,
 ) -> Data:
@@ -84,7 +84,10 @@ def convert(
 def info(
     inputs: Paths,
     *,
-    decode: Annotated[bool, Option("Decode raw captures, to measure their exact size and their disparity.")] = False,
+    decode: Annotated[
+        bool,
+        Option("Decode raw captures, to measure their size and disparity, and to compare them with their thumbnails."),
+    ] = False,
     recursive: Recursive = False,
     reading: ReadOptions,
 ) -> Data:

@@ -53,9 +53,9 @@ class Task:
         """Names the files that are written beside the target, each with whether one that is there now is lfsr's."""
         return {}
 
-    def views_needed(self, target: Target) -> int | None:
-        """Says how many views a side have a part in the result. None stands for all."""
-        return None
+    def read(self, source: Path, target: Target) -> LightField:
+        """Reads as much of the input as has a part in the result."""
+        return self.reader.read(source)
 
     def upscaler(self) -> "Upscaler":
         from lfsr_cli.upscaling.upscaler import loaded_upscaler  # This is the only part of a batch that needs torch.

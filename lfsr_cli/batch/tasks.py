@@ -33,29 +33,31 @@ class Convert(Task):
 
     def target_named(self, stem: Path, source: Path) -> Target:
         form = self.writing.to or self._default_form(source)
-        if self.writing.image_format and form in ARRAY_FORMS.values():
+        if self.writing.wants_images and form in ARRAY_FORMS.values():
             if self.writing.to:
-                raise UsageError(f"--to {form} is no image, so -f does not apply; leave out one of them")
+                raise UsageError(f"--to {form} is no image, so -f and --linear do not apply; leave out one")
             form = Form.VIEWS
         return Target.named(stem, form, self.writing)
 
-    def views_needed(self, target: Target) -> int | None:
-        return 1 if target.form == Form.CENTER else None
+    def read(self, source: Path, target: Target) -> LightField:
+        if target.form == Form.PREVIEW:
+            return self.reader.preview(source)
+        return self.reader.read(source, 1 if target.form == Form.CENTER else None)
 
     def run(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
         write_light_field(light_field, target, self.writing.strip)
         return {}
 
     def _default_form(self, source: Path) -> Form | None:
-        return _own_form(source) if self.writing.image_format else Form.NPY
+        return _own_form(source) if self.writing.wants_images else Form.NPY
 
 
 @dataclass(frozen=True, kw_only=True)
 class Upscale(Convert):
     command = "upscale"
 
-    def views_needed(self, target: Target) -> int | None:
-        return self.upscaler().views_for_center if target.form == Form.CENTER else None
+    def read(self, source: Path, target: Target) -> LightField:
+        return self.reader.read(source, self.upscaler().views_for_center if target.form == Form.CENTER else None)
 
     def run(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
         form = target.form_for(light_field)

@@ -86,7 +86,7 @@ class Worker:
             return Status.PLANNED, {}
         with reading:
             progress(0)
-            light_field = self.task.reader.read(job.source, self.task.views_needed(job.target))
+            light_field = self.task.read(job.source, job.target)
         path = job.target.path
         with (
             about(job.source, InputError, system_errors=False),

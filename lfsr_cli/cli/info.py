@@ -20,6 +20,12 @@ _CAMERA_FACTS = {
     "zoom_step": "zoom step {}",
     "focus_step": "focus step {}",
 }
+_THUMBNAIL_FACTS = {
+    "likeness": "likeness {:.2f}",
+    "stops": "exposure {:+.2f} EV",
+    "red_stops": "red {:+.2f} EV",
+    "blue_stops": "blue {:+.2f} EV",
+}
 
 
 @command(lfsr_cli.info)
@@ -39,6 +45,14 @@ def info(call: Call, inputs: Inputs, as_json: Json = False) -> None:
     for facts in () if as_json else report["results"]:
         print(_as_text(facts))
     raise typer.Exit(1 if report["errors"] else 0)
+
+
+def _comparison(found: dict[str, Any]) -> str:
+    parts = [text.format(found[key]) for key, text in _THUMBNAIL_FACTS.items() if found[key] is not None]
+    if found["turn"] != 1:
+        parts.append(f"turned as by EXIF orientation {found['turn']}")
+    followed = " and ".join(found["followed"])
+    return ", ".join(parts) + (f"; lfsr follows it in {followed}" if followed else "; lfsr keeps to the metadata")
 
 
 def _as_text(facts: dict[str, Any]) -> str:
@@ -62,4 +76,5 @@ def _as_text(facts: dict[str, Any]) -> str:
     lines["camera"] = ", ".join(form.format(camera[key]) for key, form in _CAMERA_FACTS.items() if key in camera)
     lines["location"] = facts["has_location"] and "it says where it was taken (GPS); --strip leaves that out"
     lines["calibration"] = facts["calibration"]
+    lines["thumbnail"] = facts["against_thumbnail"] and _comparison(facts["against_thumbnail"])
     return "\n".join([facts["path"], *(f"  {name:12} {text}" for name, text in lines.items() if text)])

@@ -59,6 +59,7 @@ def _of_views(light_field: LightField) -> dict[str, Any]:
         "camera": camera_settings(light_field.metadata.exif) or None,
         "has_location": light_field.metadata.has_location,
         "calibration": light_field.metadata.calibration,
+        "against_thumbnail": light_field.metadata.against_thumbnail,
     }
 
 

@@ -28,7 +28,7 @@ class Reversal(StrEnum):
 class ReadOptions(Options):
     views: Annotated[
         int | Literal["all"] | None,
-        Option("Take only the central N x N views.", Number(1, metavar="N|all", word=(ALL, ALL)), is_setting=False),
+        Option("Take only the central N x N views.", Number(1, metavar="N|all", words={ALL: ALL}), is_setting=False),
     ] = None
     layout: Annotated[Form | None, Option("Say what the input is, where it does not show.", Choice(_LAYOUTS))] = None
     grid: Annotated[
@@ -51,6 +51,16 @@ class ReadOptions(Options):
             is_setting=False,
         ),
     ] = None
+    exposure: Annotated[
+        float, Option("Brighten raw captures by this many stops, or darken them.", Number(-5, 5, "EV", whole=False))
+    ] = 0
+    white_balance: Annotated[
+        float | Literal["shot", "auto"],
+        Option(
+            "Balance raw captures as the camera did, from the picture, or for a light of this many kelvin.",
+            Number(2000, 15_000, "shot|auto|KELVIN", words={"shot": "shot", "auto": "auto"}),
+        ),
+    ] = "shot"
 
     def check(self) -> None:
         if self.calibration and not self.calibration.exists():
@@ -63,6 +73,9 @@ class PictureOptions(Options):
         ImageFormat | None, Option("Write images in this format.", Choice(STILL_FORMATS), "--format -f", "png")
     ] = None
     quality: Annotated[int, Option("Compress JPEG to this quality.", Number(1, 100))] = DEFAULT_QUALITY
+    linear: Annotated[
+        bool, Option("Write TIFF as floats in linear light, in which a raw capture's highlights go above white.")
+    ] = False
     strip: Annotated[
         bool, Option("Leave out EXIF and XMP, with any location, and convert the colours to plain sRGB.")
     ] = False
@@ -76,4 +89,19 @@ class WriteOptions(PictureOptions):
     image_format: Annotated[
         ImageFormat | None,
         Option("Write images in this format; gif is for animations.", Choice(ImageFormat), "--format -f", "png"),
+    ] = None
+
+    @property
+    def wants_images(self) -> bool:
+        return self.linear or self.image_format is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConvertOptions(WriteOptions):
+    to: Annotated[
+        Form | None,
+        Option(
+            "Write this form; center is the central view as one picture, and preview is a capture's own thumbnail.",
+            Choice([*_WRITTEN_FORMS, Form.PREVIEW]),
+        ),
     ] = None

@@ -1,5 +1,6 @@
 """Reads any input, by the reader that its content calls for."""
 
+import logging
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,7 +23,10 @@ from lfsr_cli.formats.view_folder import read_views
 from lfsr_cli.forms import PACKED_FORMS, Form
 from lfsr_cli.lightfield import LightField, Metadata
 from lfsr_cli.lytro.calibration import Calibration
+from lfsr_cli.lytro.development import Development
 from lfsr_cli.lytro.frames import metadata_files
+
+log = logging.getLogger(__name__)
 
 _REVERSED_AXES = {Reversal.ROWS: (0,), Reversal.COLUMNS: (1,), Reversal.BOTH: (0, 1)}
 
@@ -58,6 +62,15 @@ class Reader:
             # The centre of an even grid depends on its order.
             return self._finished(self._read(path, form, None if self.options.reverse else count), count)
 
+    def preview(self, path: Path) -> LightField:
+        """Gives a capture's thumbnail, unless it has none or is to be developed anew, and else the central view."""
+        from lfsr_cli.lytro.decode import embedded_preview
+
+        with about(path, InputError):
+            is_as_shot = form_of(path) == Form.RAW and self._development == Development()
+            thumbnail = embedded_preview(path, self.listings) if is_as_shot else None
+        return thumbnail or self.read(path, needed=1)
+
     def take(self, source: Path | LightField | np.ndarray, needed: int | None = None) -> LightField:
         """Reads a path, or applies the same options to what a Python caller already has in memory."""
         if isinstance(source, Path):
@@ -81,6 +94,10 @@ class Reader:
             files = [path, *(metadata_files(path, self.listings) if path.suffix.lower() == ".raw" else ())]
         return files + [sidecar for sidecar in [sidecar_of(path)] if sidecar.is_file()]
 
+    @property
+    def _development(self) -> Development:
+        return Development(self.options.exposure, self.options.white_balance)
+
     def _finished(self, light_field: LightField, count: int | None) -> LightField:
         if self.options.reverse:
             light_field = replace(light_field, data=np.flip(light_field.data, _REVERSED_AXES[self.options.reverse]))
@@ -90,7 +107,9 @@ class Reader:
         if form == Form.RAW:
             from lfsr_cli.lytro.decode import decode
 
-            return decode(path, count or self.views_of(form), self.calibration)
+            return decode(path, count or self.views_of(form), self.calibration, self._development)
+        if self._development != Development():
+            log.warning("%s: is no raw capture, so --exposure and --white-balance leave it as it is", path)
         sidecar = read_sidecar(path)
         if form == Form.VIEWS:
             light_field = self._read_folder(path, count)

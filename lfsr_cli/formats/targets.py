@@ -15,13 +15,14 @@ from lfsr_cli.forms import ARRAY_FORMS, FORMAT_OF_SUFFIX, STILL_FORMATS, Form, I
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.options import AnyPath
 
-_STILL_FORMS = [Form.CENTER, Form.MOSAIC, Form.LENSLET, Form.QUILT]
+_STILL_FORMS = [Form.CENTER, Form.PREVIEW, Form.MOSAIC, Form.LENSLET, Form.QUILT]
 _FORMS_OF_SUFFIX = {
     **{suffix: [form] for suffix, form in ARRAY_FORMS.items()},
     **dict.fromkeys(FORMAT_OF_SUFFIX, _STILL_FORMS),
     ".webp": [*_STILL_FORMS, Form.ANIMATION],
     ".gif": [Form.ANIMATION],
 }
+_USUAL_FORMATS: dict[Form | None, ImageFormat] = {Form.ANIMATION: ImageFormat.WEBP, Form.PREVIEW: ImageFormat.JPEG}
 _WRITTEN_BACK_AS = {
     Form.MOSAIC: Form.MOSAIC,
     Form.FRAMES: Form.MOSAIC,
@@ -69,7 +70,9 @@ class Target:
     def named(cls, stem: Path, form: Form | None, options: PictureOptions, ending: str = "") -> Self:
         """Adds `ending` to the name, and then the extension that the form calls for."""
         is_animation = form == Form.ANIMATION
-        image_format = options.image_format or (ImageFormat.WEBP if is_animation else ImageFormat.PNG)
+        image_format = options.image_format or (
+            ImageFormat.TIFF if options.linear else _USUAL_FORMATS.get(form, ImageFormat.PNG)
+        )
         if image_format not in ((ImageFormat.WEBP, ImageFormat.GIF) if is_animation else STILL_FORMATS):
             raise UsageError("an animation is WebP or GIF, and nothing else is GIF; change --to or -f")
         if form in ARRAY_FORMS.values():
@@ -100,7 +103,7 @@ class Target:
 
     def form_for(self, light_field: LightField) -> Form:
         if self.form is not None or light_field.grid == (1, 1):
-            return self.form or Form.CENTER
+            return Form.CENTER if self.form in (None, Form.PREVIEW) else self.form
         if light_field.metadata.form in _WRITTEN_BACK_AS:
             return _WRITTEN_BACK_AS[light_field.metadata.form]
         rows, columns = light_field.grid
@@ -115,4 +118,6 @@ def with_ending(stem: Path, ending: str) -> Path:
 def _encoding(image_format: ImageFormat, options: PictureOptions) -> Encoding:
     if options.quality != DEFAULT_QUALITY and image_format != ImageFormat.JPEG:
         raise UsageError("--quality is for JPEG; add -f jpeg, or leave it out")
-    return Encoding(image_format, options.quality)
+    if options.linear and image_format != ImageFormat.TIFF:
+        raise UsageError("--linear is for TIFF; add -f tiff or end the name in .tif, or leave it out")
+    return Encoding(image_format, options.quality, options.linear)

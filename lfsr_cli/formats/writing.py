@@ -47,7 +47,8 @@ def stripped(stream: ViewStream) -> ViewStream:
     """Converts the colours of an upright light field to sRGB, and leaves out what it says of itself."""
     if profile := profile_of(stream.metadata, is_grey=stream.shape[4] < 3):
         stream = stream.map(functools.partial(in_srgb, white=stream.white, profile=profile))
-    return replace(stream, metadata=Metadata(dpi=stream.metadata.dpi, quilt=stream.metadata.quilt))
+    known = stream.metadata
+    return replace(stream, metadata=Metadata(dpi=known.dpi, quilt=known.quilt, brightest=known.brightest))
 
 
 def claim_place(

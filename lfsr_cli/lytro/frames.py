@@ -1,5 +1,6 @@
 """A sensor image with its metadata, from a container or from a bare `.RAW` file and its sidecar."""
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ class Frame:
     payload: Callable[[], bytes]
     """It is read on demand, since a calibration archive lists dozens of frames and one is used."""
     embedded_white: "Frame | None" = None
+    thumbnail: Callable[[], bytes] | None = None
+    """Gives the JPEG that the camera developed."""
 
 
 def check_length(payload: bytes, info: FrameInfo) -> None:
@@ -69,7 +72,9 @@ def open_capture(path: Path, listings: Listings) -> Frame:
         white_metadata = find(white_metadata, SIDECAR_FRAME + ".frame.metadata") or white_metadata
         white_info = FrameInfo.parse(white_metadata, private) if find(white_metadata, "devices.mla") else info
         white = Frame("the embedded one", white_info, lambda: container.read(entry["modulationDataRef"]))
-    return Frame(path.name, info, lambda: container.read(entry["imageRef"]), white)
+    section = find(container.contents, "thumbnails.0.imageRef")
+    thumbnail = functools.partial(container.read, section) if section in container else None
+    return Frame(path.name, info, lambda: container.read(entry["imageRef"]), white, thumbnail)
 
 
 def is_capture(path: Path, listings: Listings) -> bool:

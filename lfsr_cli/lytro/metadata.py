@@ -1,10 +1,11 @@
 """What a decoder needs of a frame's metadata, from any of its three dialects."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
+import numpy as np
 from PIL import ExifTags, Image
 
 from lfsr_cli.errors import InputError
@@ -14,11 +15,27 @@ from lfsr_cli.metadata.exif import as_bytes
 _LONGEST_SIDE = 16_384
 _MOST_PIXELS = 2**26
 _F01_GAIN = 2  # Its pictures need one stop more than its exposure bias says.
+_KELVIN = (1500, 25_000)
 _BAYER_PATTERNS = {
     "r": ("r", "gr", "gb", "b"),
     "gr": ("gr", "r", "b", "gb"),
     "gb": ("gb", "b", "r", "gr"),
     "b": ("b", "gb", "gr", "r"),
+}
+
+
+@dataclass(frozen=True)
+class Light:
+    kelvin: float
+    gains: tuple[float, ...]
+    """Those of red, green and blue that make it neutral, with green at 1."""
+
+
+_DAYLIGHT = {
+    # The F01 records no temperature. These are the gains for the bluest light among three real captures.
+    "F01": Light(5500, (1.0, 1.0, 1.26)),
+    # This is the mean of three cameras' factory measurements.
+    "Illum": Light(5100, (1.32, 1.0, 1.35)),
 }
 
 
@@ -38,6 +55,8 @@ class FrameInfo:
     gains: tuple[float, ...]
     colour_matrix: tuple[float, ...]
     exposure_gain: float
+    known_light: Light
+    """The gains for other temperatures are reckoned from it."""
     orientation: int
     pitch: float
     """The distance between lenses, in pixels. It and `rotation` are where the search for the grid starts."""
@@ -83,9 +102,17 @@ class FrameInfo:
         pupil = number("devices.lens.exitPupilOffset.z", default=math.inf)
         pitch = number("devices.mla.lensPitch", within=(5 * pixel, 32 * pixel)) / pixel
         bias = number("image.modulationExposureBias", default=0, within=(-10, 10))
+        # The camera adds this bias when it runs out of shutter time and sensitivity.
+        bias -= number("image.limitExposureBias", default=0, within=(-10, 10))
+        camera = "F01" if is_f01 else "Illum"
+        gains = {c: number(f"image.color.whiteBalanceGain.{c}", default=1, within=(0.1, 16)) for c in bayer}
+        kelvin = find(metadata, "algorithms.awb.computed.cct")
+        light = _DAYLIGHT[camera]
+        if isinstance(kelvin, int | float) and _KELVIN[0] <= kelvin <= _KELVIN[1]:
+            light = Light(kelvin, tuple(gains[colour] / gains["gr"] for colour in ("r", "gr", "b")))
         serial = find(private, "camera.serialNumber")
         return cls(
-            camera="F01" if is_f01 else "Illum",
+            camera=camera,
             serial=None if serial is None else str(serial),
             width=width,
             height=height,
@@ -93,9 +120,10 @@ class FrameInfo:
             bayer=bayer,
             black=tuple(number(*raw(f"pixelFormat.black.{c}"), within=(0, 2**bits / 4)) for c in bayer),
             white=tuple(number(*raw(f"pixelFormat.white.{c}"), within=(2**bits / 2, 2**bits)) for c in bayer),
-            gains=tuple(number(f"image.color.whiteBalanceGain.{c}", default=1, within=(0.1, 16)) for c in bayer),
+            gains=tuple(gains.values()),
             colour_matrix=tuple(matrix),
             exposure_gain=2**bias * (_F01_GAIN if is_f01 else 1),
+            known_light=light,
             orientation=int(number("image.orientation", default=1, within=(1, 8))),
             pitch=pitch * (1 + lens_height / pupil) if abs(pupil) > 0.01 else pitch,
             rotation=number("devices.mla.rotation", default=0, within=(-0.1, 0.1)),
@@ -107,6 +135,20 @@ class FrameInfo:
             f_number=number("devices.lens.fNumber", default=0, within=(0, 1e3)),
             focal_length_mm=1000 * number("devices.lens.focalLength", default=0, within=(0, 10)),
         )
+
+    @property
+    def channels(self) -> list[int]:
+        """Says of each of the first 2x2 pixels whether it is red (0), green (1) or blue (2)."""
+        return ["rgb".index(colour[0]) for colour in self.bayer]
+
+    @property
+    def rgb_gains(self) -> np.ndarray:
+        return np.array([self.gains[self.bayer.index(colour)] for colour in ("r", "gr", "b")])
+
+    def balanced(self, rgb_gains: np.ndarray) -> Self:
+        """Takes another white balance. The gain of green stays, and with it the brightness."""
+        change = rgb_gains / self.rgb_gains
+        return replace(self, gains=tuple((self.gains * change[self.channels] / change[1]).tolist()))
 
     def exif(self) -> bytes:
         """Makes the EXIF of pictures that are already upright and in sRGB."""

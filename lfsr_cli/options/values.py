@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -75,12 +75,13 @@ class Number(Value):
     most: float = math.inf
     metavar: str = "N"
     whole: bool = True
-    word: tuple[str, Any] | None = None
-    """A word that may be given in place of a number, and the value that it stands for."""
+    words: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Words that may be given in place of a number, each with the value that it stands for."""
 
     def parse(self, given: Any) -> Any:
-        if self.word and given in self.word:
-            return self.word[1]
+        for word, value in self.words.items():
+            if given in (word, value):
+                return value
         number = float(given)
         if not (math.isfinite(number) and self.least <= number <= self.most) or (self.whole and number % 1):
             raise ValueError
@@ -92,7 +93,7 @@ class Number(Value):
             text += f" from {self.least:g} to {self.most:g}"
         elif self.least > -math.inf:
             text += f" of at least {self.least:g}"
-        return f"{text}, or {self.word[0]}" if self.word else text
+        return ", or ".join([text, *self.words])
 
 
 @dataclass(frozen=True)

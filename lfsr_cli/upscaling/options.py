@@ -35,7 +35,7 @@ class UpscaleOptions(Options):
         int | None,
         Option(
             "Work in tiles of at most this side; smaller ones take less memory.",
-            Number(SMALLEST_TILE, metavar="auto|N", word=("auto", None)),
+            Number(SMALLEST_TILE, metavar="auto|N", words={"auto": None}),
             default="auto",
             is_setting=False,
         ),

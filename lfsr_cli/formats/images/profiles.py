@@ -18,6 +18,8 @@ _PRIMARIES = {
 }
 """Red, green and blue as x and y, by their codes in ITU-T H.273."""
 _LINEAR, _PQ, _HLG = 8, 16, 18
+LINEAR_SRGB = ((b"cICP", bytes([1, _LINEAR, 0, 1])),)
+"""The colour tags of linear light with the primaries of sRGB."""
 _PQ_WHITE, _HLG_WHITE = 203 / 10_000, 0.265  # Paper white lies here by ITU-R BT.2408, and brighter light is clipped.
 _USUAL_GAMMA = (0.44, 0.47)  # Programs write this for plain sRGB.
 _LEVELS = np.linspace(0, 1, 1024)
