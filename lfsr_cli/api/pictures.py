@@ -50,7 +50,7 @@ def upscale(
         return run_batch(task, as_paths(light_field), out, batch, progress)
     refuse_without_out(replace(writing, to=None) if center_only else writing, batch)
     source = as_source(light_field)
-    views = task.reader.take(source, task.upscaler().views_for_center if center_only else None)
+    views = task.take(source, center_only)
     with naming(source):
         return task.upscaled(views, center_only, progress).stream.collect()
 

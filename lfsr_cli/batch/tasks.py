@@ -1,6 +1,6 @@
 """The task of each batch command."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +56,27 @@ class Convert(Task):
 class Upscale(Convert):
     command = "upscale"
 
+    def target_at(self, out: Out) -> Target:
+        return self._one_picture_if_due(super().target_at(out))
+
+    def target_named(self, stem: Path, source: Path) -> Target:
+        return self._one_picture_if_due(super().target_named(stem, source))
+
     def read(self, source: Path, target: Target) -> LightField:
-        return self.reader.read(source, self.upscaler().views_for_center if target.form == Form.CENTER else None)
+        return self.take(source, center_only=target.form == Form.CENTER)
+
+    def take(self, source: Path | LightField | np.ndarray, center_only: bool) -> LightField:
+        """Reads the views that have a part in the result."""
+        upscaler = self.upscaler()
+        if not (center_only or upscaler.makes_one_picture):
+            return self.reader.take(source)
+        if isinstance(source, Path):
+            with about(source, InputError):
+                is_fused_capture = form_of(source) == Form.RAW and upscaler.fuses(Form.RAW)
+            if is_fused_capture:
+                return replace(self.reader, capture_views=None).read(source)
+        is_capture = isinstance(source, LightField) and source.metadata.form == Form.RAW
+        return self.reader.take(source, None if is_capture else upscaler.views_for_center)
 
     def run(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
         form = target.form_for(light_field)
@@ -68,7 +87,14 @@ class Upscale(Convert):
         return {"model": result.model, "notes": result.notes + result.warnings}
 
     def _default_form(self, source: Path) -> Form | None:
-        return _own_form(source)
+        return Form.CENTER if self.upscaler().makes_one_picture else _own_form(source)
+
+    def _one_picture_if_due(self, target: Target) -> Target:
+        if not self.upscaler().makes_one_picture or target.form in ARRAY_FORMS.values():
+            return target
+        if target.form not in (None, Form.CENTER):
+            raise UsageError(f"--to {target.form} needs every view, and this model makes one picture; try -m photo")
+        return replace(target, form=Form.CENTER)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,6 +182,8 @@ class View(Task):
         light_field = light_field.upright()
         if self.upscaling is None:
             return viewer_page(title, light_field, before=None), {}
+        if self.upscaler().makes_one_picture:
+            raise UsageError("a page needs every view, and this model makes one picture; try -m photo")
         result = self.upscaled(light_field, False, progress)
         return viewer_page(title, result.stream.collect(), before=light_field), {"model": result.model}
 

@@ -17,5 +17,7 @@ def models(call: Call, as_json: Json = False) -> None:
         for row in listed["models"]
     ]
     print_table(["name", "network", "for", "scale", "parameters"], cells, 3)
-    print("\n`auto` picks photo, m2mt or spbp-l for the input; `bicubic` uses no network. SPBP runs twice for 4x.")
-    print(f"The weights are for research and personal use: see {WEIGHTS_FOLDER / 'README.md'}")
+    print(
+        "\n`auto` picks still, photo, m2mt or spbp-l for the input; `bicubic` uses no network. SPBP runs twice for 4x."
+    )
+    print(f"The weights other than still's are for research and personal use: see {WEIGHTS_FOLDER / 'README.md'}")

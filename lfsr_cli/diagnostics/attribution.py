@@ -71,6 +71,8 @@ def attribute(
 ) -> Attribution:
     """Integrates the gradient of the window's detail along a path from a blurred input to the real one."""
     description = network.description
+    if description.fuses:
+        raise UsageError("this model moves the views by their depth before its network, which no gradient can follow")
     steps = options.steps
     x, y = options.at or (description.scale * side // 2 for side in light_field.data.shape[3:1:-1])
     window = Window(x - options.window // 2, y - options.window // 2, options.window)

@@ -16,6 +16,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from lfsr_cli.diagnostics.options import BenchOptions
 from lfsr_cli.evaluation.published_loop import PATCH, run_published_loop
+from lfsr_cli.geometry.normalised_views import NormalisedViews
+from lfsr_cli.geometry.sectors import AlignedViews
 from lfsr_cli.imaging.colour import studio_luma
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.models.catalogue import AUTO, CLEAN
@@ -86,10 +88,12 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _baseline_seconds(network: Network, views: np.ndarray, scale: int, device: torch.device) -> float:
-    """Times plain torch in fp32: on views under the published loop, and on a single image whole."""
+    """Times plain torch in fp32: on views under the published loop, and for one picture whole."""
     plain = copy.deepcopy(network).to(device)
 
     def run(views: np.ndarray) -> object:
+        if plain.description.fuses:
+            return plain(_sector_planes(LightField(views, 1.0)).to(device)).cpu()
         if plain.description.takes_views:
             return run_published_loop(lambda patch: plain(patch.to(device)), studio_luma(views), scale)
         picture = plain.description.inputs_from(torch.from_numpy(views).to(device))
@@ -100,6 +104,11 @@ def _baseline_seconds(network: Network, views: np.ndarray, scale: int, device: t
     with torch.inference_mode(), exact_fp32():
         run(views[:, :, :16, :32])
         return _seconds(lambda: run(views))
+
+
+def _sector_planes(light_field: LightField) -> torch.Tensor:
+    aligned = AlignedViews.of(light_field, NormalisedViews.of(light_field), light_field.center)
+    return torch.from_numpy(aligned.planes(*(slice(0, side) for side in aligned.disparity.shape)))[None]
 
 
 def _training_peak_bytes(network: Network, device: torch.device) -> int:

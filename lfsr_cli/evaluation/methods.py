@@ -38,6 +38,8 @@ class Method:
     model_file_sha256: str | None = None
     inputs: Sequence[Path] = ()
     """The predictions that it reads."""
+    center_only: bool = False
+    """Whether it makes the central view alone."""
 
 
 def model_method(models: Models, options: UpscaleOptions, protocol: Protocol) -> Method:
@@ -52,7 +54,7 @@ def model_method(models: Models, options: UpscaleOptions, protocol: Protocol) ->
         if engine and engine.description.takes_views:
             if scene.is_single:
                 raise InputError(f"is a single image, which {name} cannot take; score it with -m {SINGLE_IMAGE}")
-            if is_strict:
+            if is_strict and not engine.description.fuses:
                 return _by_published_loop(engine, scene, options.tta, progress)
         if is_strict and name == BICUBIC and not scene.is_single:
             return bicubic_planes(torch.from_numpy(scene.small_luma)[None], scene.scale)[0].numpy()
@@ -62,7 +64,8 @@ def model_method(models: Models, options: UpscaleOptions, protocol: Protocol) ->
     if name == BICUBIC:
         return Method(name, enlarge)
     precision = (engine or upscaler).hardware.precision
-    return Method(f"{name}+tta" if options.tta else name, enlarge, precision, **models.hashes(name))
+    label = f"{name}+tta" if options.tta else name
+    return Method(label, enlarge, precision, center_only=upscaler.makes_one_picture, **models.hashes(name))
 
 
 def prediction_method(path: Path, reader: Reader, only_scene: bool) -> Method:

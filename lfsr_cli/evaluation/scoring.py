@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lfsr_cli.errors import InputError, about
+from lfsr_cli.errors import InputError, UsageError, about
 from lfsr_cli.evaluation.methods import Method, model_method, prediction_method
 from lfsr_cli.evaluation.options import Degradation, EvaluateOptions, Protocol
 from lfsr_cli.evaluation.reports.comparison import Comparison
@@ -22,7 +22,7 @@ from lfsr_cli.formats.reading import Reader
 from lfsr_cli.formats.search import find_sources
 from lfsr_cli.geometry.disparity import estimate_disparity
 from lfsr_cli.imaging.scores import psnr, ssim
-from lfsr_cli.lightfield import center_of
+from lfsr_cli.lightfield import center_of, central_views
 from lfsr_cli.models.catalogue import BICUBIC, CLEAN, SINGLE_IMAGE
 from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.options import Precision
@@ -68,6 +68,10 @@ class Evaluator:
             *map(self._method, self._models.names),
             *(prediction_method(path, every_view, len(self._truths) == 1) for path in options.pred),
         ]
+        # If one method makes only the central view, all are scored on it, so that they can be compared.
+        self._center_only = any(method.center_only for method in self._methods)
+        if self._center_only and options.consistency:
+            raise UsageError("--consistency needs every view, and one of the models makes a single picture")
 
     @property
     def inputs(self) -> list[Path]:
@@ -87,7 +91,7 @@ class Evaluator:
                 methods = self._methods_for(scene)
                 with about(truth if isinstance(truth, Path) else scene.name, InputError):
                     step = part_of(progress, index, len(self._truths))
-                    rows, comparison = _score_scene(scene, methods, self._options.consistency, step)
+                    rows, comparison = _score_scene(scene, methods, self._options.consistency, self._center_only, step)
             except InputError as error:
                 log.exception("%s", error)
                 errors.append(str(error))
@@ -119,6 +123,7 @@ class Evaluator:
             "lfsr_version": version("lfsr"),
             "protocol": self._options.protocol.value,
             "scale": self._models.scale,
+            "center_only": self._center_only,
             "device": str(self._hardware.device),
             "precision": " and ".join(precisions) or self._hardware.precision.value,
             **asdict(self._degradation),
@@ -135,31 +140,34 @@ class Evaluator:
 
 
 def _score_scene(
-    scene: Scene, methods: list[Method], consistency: bool, progress: Progress
+    scene: Scene, methods: list[Method], consistency: bool, center_only: bool, progress: Progress
 ) -> tuple[list[Row], Comparison]:
     true_disparity = _disparity(scene.truth) if consistency and not scene.is_single else None
+    scored_views = 1 if center_only else None
+    truth = central_views(scene.truth, scored_views)
     rows, comparison = [], None
     for index, method in enumerate(methods):
         # The first is bicubic, which takes no time.
         luma = method.enlarge(scene, part_of(progress, max(0, index - 1), max(1, len(methods) - 1)))
-        scores = _scores_per_view(luma, scene)
+        luma = central_views(luma, scored_views)
+        scores = _scores_per_view(luma, truth, scene)
         row: Row = {"model": method.label, "set": scene.set, "scene": scene.name}
         row |= {name: values.mean().item() for name, values in scores.items()}
         if true_disparity is not None:
             row["consistency"] = 100 * float(np.square(_disparity(luma) - true_disparity).mean())
         rows.append(row | {f"{name}_per_view": values.tolist() for name, values in scores.items()})
-        comparison = comparison or Comparison(scene.set, scene.name, scene.truth, where_wrong=luma)
-        comparison.add(method.label, luma, scene.truth)
+        comparison = comparison or Comparison(scene.set, scene.name, truth, where_wrong=luma)
+        comparison.add(method.label, luma, truth)
     assert comparison is not None
     return rows, comparison
 
 
-def _scores_per_view(luma: np.ndarray, scene: Scene) -> dict[str, np.ndarray]:
+def _scores_per_view(luma: np.ndarray, truth: np.ndarray, scene: Scene) -> dict[str, np.ndarray]:
     """`ssim` is the field's published form: range 2 for light fields, and MATLAB's for single images."""
     inside = (slice(scene.scale, -scene.scale),) * 2 if scene.is_single else ()
 
     def score(position: tuple[int, ...]) -> list[float]:
-        pair = luma[position][inside], scene.truth[position][inside]
+        pair = luma[position][inside], truth[position][inside]
         conventional = ssim(*pair, data_range=1, sample_covariance=not scene.is_single)
         published = conventional if scene.is_single else ssim(*pair, data_range=2, sample_covariance=True)
         return [psnr(*pair), published, conventional]

@@ -39,7 +39,7 @@ def decode(path: Path, views: int | None, calibration: Calibration, development:
     grid, metadata = optics.grid, _metadata(path, capture.info, optics.description)
     rgb = sensor.camera_rgb(mosaic, optics.fall_off, settled.info)
     del mosaic, optics  # They take 330 MB for the Illum.
-    data, brightest = _views(rgb, grid, settled.info, views)
+    data, brightest = developed_views(rgb, grid, settled.info, views)
     for turn in (settled.turn, capture.info.orientation):
         data = upright(data, turn, [(0, 1), (2, 3)])
     metadata = replace(metadata, brightest=brightest, against_thumbnail=settled.against_thumbnail)
@@ -71,7 +71,7 @@ def _metadata(path: Path, info: FrameInfo, calibration: str) -> Metadata:
     return Metadata(source=path, form=Form.RAW, exif=info.exif(), calibration=calibration, stored_grid=(side, side))
 
 
-def _views(rgb: np.ndarray, grid: LensGrid, info: FrameInfo, wanted: int | None) -> tuple[np.ndarray, float]:
+def developed_views(rgb: np.ndarray, grid: LensGrid, info: FrameInfo, wanted: int | None) -> tuple[np.ndarray, float]:
     """Gives the views, and the linear light that their white stands for."""
     sampler = ViewSampler(grid, rgb.shape)
     count = min(wanted or usable_views(grid.pitch), 2 * int(grid.pitch / 2 - 0.4) + 1)

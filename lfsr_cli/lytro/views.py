@@ -38,6 +38,8 @@ class ViewSampler:
         spacing = np.linalg.norm(down) / np.linalg.norm(along)
         self._pixels = np.arange(lenses[:2, 0].max(), lenses[:2, -1].min() + 1e-6, spacing)
         self.size = len(rows), len(self._pixels)
+        self.corner = float(rows[0]), float(self._pixels[0] / spacing)
+        """How far below and right of the grid's origin the first pixel lies, in the pixels of a view."""
 
     @functools.cached_property
     def _centres(self) -> np.ndarray:

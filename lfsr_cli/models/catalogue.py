@@ -11,6 +11,7 @@ WEIGHTS_FOLDER = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _P
 AUTO = "auto"
 BICUBIC = "bicubic"
 PHOTO = "photo"
+STILL = "still"
 CLEAN = "m2mt"
 SINGLE_IMAGE = "spbp-l"
 
@@ -34,6 +35,7 @@ class ShippedModel:
 
 
 SHIPPED = (
+    ShippedModel(STILL, 4, "Still", "one picture from a capture, also at 2x"),
     *(ShippedModel(PHOTO, scale, "M2MT-Net", "captures: noise, blur, zipper") for scale in (2, 4)),
     *(ShippedModel(CLEAN, scale, "M2MT-Net", "clean light fields, benchmarks") for scale in (2, 4)),
     ShippedModel(SINGLE_IMAGE, 2, "SPBP", "single images"),
@@ -44,6 +46,6 @@ MODEL_NAMES = (AUTO, *dict.fromkeys(model.name for model in SHIPPED), BICUBIC)
 
 
 def shipped_path(name: str, scale: int) -> Path | None:
-    """Gives the checkpoint of that name for `scale`, or else its 2x one, which runs twice for 4x."""
+    """Gives the checkpoint of that name for `scale`, or else its only one, which then serves both scales."""
     paths = {model.scale: model.path for model in SHIPPED if model.name == name}
-    return paths.get(scale, paths.get(2))
+    return paths.get(scale, next(iter(paths.values()), None))

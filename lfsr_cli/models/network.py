@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lfsr_cli.geometry import sectors
 from lfsr_cli.imaging.colour import GREY_WEIGHTS, to_studio_range
 from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.options import Precision
@@ -42,6 +43,8 @@ class Description:
     """How many patches of the published test loop it may be given in one batch."""
     repeatable: bool = False
     """Whether it may run twice, for the square of its scale."""
+    fuses: bool = False
+    """Whether it makes one picture of up to `views` views a side, given as the planes of `geometry.sectors`."""
     fused_products: int = 0
     """Its multiply-adds for each input pixel that fvcore, and so its paper, does not count."""
 
@@ -51,13 +54,15 @@ class Description:
 
     @property
     def planes(self) -> tuple[int, ...]:
-        """The axes between the batch and the pixels, in what it takes and gives: its views, and then its colours."""
+        """The axes between the batch and the pixels, in what it takes: its views, and then its colours."""
+        if self.fuses:
+            return (sectors.PLANES,)
         views = (self.views, self.views) if self.takes_views else ()
         return (*views, 3) if self.colour == Colour.RGB else views
 
     def passes_for(self, scale: int) -> int | None:
         """Says how often it must run to enlarge by `scale`, or None if it cannot."""
-        if scale == self.scale:
+        if scale == self.scale or (self.fuses and self.scale % scale == 0):  # Such a picture is reduced afterwards.
             return 1
         return 2 if self.repeatable and scale == self.scale**2 else None
 
@@ -73,7 +78,7 @@ class Description:
 
 
 class Network(nn.Module):
-    """Maps (B, *planes, H, W) to (B, *planes, H s, W s), as its `description` lays out."""
+    """Maps (B, *planes, H, W) to (B, *planes, H s, W s), as its `description` lays out, or to RGB if it fuses views."""
 
     description: Description
 
@@ -83,6 +88,7 @@ class Network(nn.Module):
     def detail(self, inputs: Tensor, window: int | None = None, margin: int = 0) -> Tensor:
         """Gives what the network adds to bicubic. It may ignore the two hints, which only save work.
 
+        A network that fuses views gives its whole picture.
         With `window`, pixels need attend only within squares of about that side. The caller will drop a `margin` of
         so many input pixels, which may therefore come out wrong.
         """
@@ -132,7 +138,8 @@ class BuiltInNetwork(Network):
         raise NotImplementedError
 
     @classmethod
-    def untrained(cls, scale: int, size: Size) -> Self:
+    def untrained(cls, scale: int | None, size: Size) -> Self:
+        """With no `scale` it takes its own usual one."""
         raise NotImplementedError
 
     def initialise(self) -> None:

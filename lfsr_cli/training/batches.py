@@ -1,19 +1,25 @@
 """The batch for each step. It depends only on the seed, the step and the process, which makes a resume exact."""
 
-from dataclasses import dataclass
+import functools
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from lfsr_cli.errors import UsageError
+from lfsr_cli.geometry.sectors import MIRRORS, mirrored_picture, mirrored_planes
 from lfsr_cli.imaging.colour import to_studio_range
 from lfsr_cli.imaging.resize import matlab_resize
 from lfsr_cli.models.architectures import ARCHITECTURES
 from lfsr_cli.training import samples
+from lfsr_cli.training.captures import captured_sample
 from lfsr_cli.training.corpus import Corpus
 from lfsr_cli.training.degradation import MARGIN, Chances, Pair, captured
 from lfsr_cli.training.recipes import Recipe
+
+_STOCK, _STEPS_A_CAPTURE = 128, 4
+_CAPTURE_TO_PATCH = 1.8
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Batches(torch.utils.data.Dataset):
     scale: int
     seed: int
     rank: int = 0
+    _captures: dict[tuple[int, int], list[np.ndarray]] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
         architecture = ARCHITECTURES[self.recipe.network]
@@ -35,6 +42,8 @@ class Batches(torch.utils.data.Dataset):
         """Gives inputs and truths as the network has them, and the weight of each plane."""
         patch, count = self.recipe.batches[step % len(self.recipe.batches)]
         make = self._light_field if ARCHITECTURES[self.recipe.network].trains_on_views else self._image
+        if self.recipe.degradation == "sensor":
+            make = functools.partial(self._capture, step // _STEPS_A_CAPTURE)
         pairs = [make(patch, np.random.default_rng([self.seed, self.rank, step, index])) for index in range(count)]
         small, truth, weights = (
             torch.tensor(np.stack([getattr(pair, part) for pair in pairs], dtype=np.float32))
@@ -59,6 +68,24 @@ class Batches(torch.utils.data.Dataset):
             captured(np.ascontiguousarray(truth), self.scale, Chances(), random) if as_capture else self._reduced(truth)
         )
         return Pair(to_studio_range(pair.small), to_studio_range(pair.truth), pair.weights)
+
+    def _capture(self, oldest: int, patch: int, random: np.random.Generator) -> Pair:
+        """A capture costs as much as a step, so patches are cut from a stock of them, which is slowly renewed."""
+        for key in [key for key in self._captures if key[0] < oldest]:
+            del self._captures[key]
+        number, side = oldest + int(random.integers(_STOCK)), round(_CAPTURE_TO_PATCH * patch)
+        if (number, side) not in self._captures:
+            sample = captured_sample(self.corpus, side, np.random.default_rng([self.seed, self.rank, number]))
+            self._captures[number, side] = [part.astype(np.float16) for part in sample]
+        top, left = random.integers(side - patch + 1, size=2)
+        planes, truth = (
+            part[:, scale * top : scale * (top + patch), scale * left : scale * (left + patch)]
+            for part, scale in zip(self._captures[number, side], (1, self.scale), strict=True)
+        )
+        for mirror in MIRRORS:
+            if random.random() < 0.5:
+                planes, truth = mirrored_planes(planes, mirror), mirrored_picture(truth, mirror)
+        return Pair(planes, truth, np.ones(len(truth)))
 
     def _image(self, patch: int, random: np.random.Generator) -> Pair:
         varied = self.recipe.extra_augmentation

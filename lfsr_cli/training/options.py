@@ -28,8 +28,8 @@ class TrainOptions(Options):
     rate: Annotated[float | None, Option("Use this peak learning rate.", Number(0, metavar="R", whole=False))] = None
     patch: Annotated[int | None, Option("Train on input patches of this side.", Number(1, 256))] = None
     batch: Annotated[int | None, Option("Take this many patches a step, in each process.", Number(1, 4096))] = None
-    blocks: Annotated[int | None, Option("Give M2MT-Net this many blocks, or SPBP groups.", Number(1, 64))] = None
-    channels: Annotated[int | None, Option("Set M2MT-Net's C, or SPBP's count of features.", Number(1, 512))] = None
+    blocks: Annotated[int | None, Option("Give the network this many blocks.", Number(1, 64))] = None
+    channels: Annotated[int | None, Option("Give the network this many channels.", Number(1, 512))] = None
     width: Annotated[int | None, Option("Set M2MT-Net's correlation width D.", Number(1, 2048))] = None
     ablation: Annotated[Ablation | None, Option("Train one of the paper's three ablations.", Choice(Ablation))] = None
     seed: Annotated[int, Option("Draw the starting weights and the samples from this seed.", Number(0))] = 0

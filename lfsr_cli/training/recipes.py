@@ -16,7 +16,7 @@ class Recipe:
     """The side of the input patches and their count, taken in turn, so that the network does not learn one size."""
     steps: int
     degradation: str = "bicubic"
-    """It is bicubic, or capture, which is what a camera and its software do to a light field."""
+    """It is bicubic, capture, which imitates what a camera does to views, or sensor, which simulates the camera."""
     generated: float = 0.0
     """The share of samples that are layered scenes made from photographs."""
     extra_augmentation: bool = False
@@ -42,6 +42,9 @@ PRESETS = {
     "m2mt": _OURS,
     "photo": replace(_OURS, rate=9e-4, steps=12_000, degradation="capture", generated=0.7),
     "spbp": replace(_OURS, network="spbp", batches=((48, 32),), generated=0.0, squared_loss=0.5, decay=0.03),
+    "still": replace(
+        _OURS, network="still", batches=((40, 8),), steps=24_000, degradation="sensor", generated=1.0, decay=0.05
+    ),
     # 65 epochs of about 9,000 patches, and 1,000 epochs of 40 crops from each of 800 images.
     "m2mt-paper": Recipe("m2mt", "adam", 2e-4, "last-drop", batches=((32, 4),), steps=146_000),
     "spbp-paper": Recipe("spbp", "adam", 1e-4, "halving", batches=((48, 40),), steps=800_000),

@@ -44,6 +44,20 @@ def photograph_crop(corpus: Corpus, side: int, varied: bool, random: Random) -> 
     return to_unit(picture[top : top + side, left : left + side], 255)
 
 
+def photograph_texture(corpus: Corpus, side: int, random: Random) -> np.ndarray:
+    """Gives RGB (side, side, 3) of a photograph that is turned, zoomed, and mirrored at its edges."""
+    zoom = random.uniform(0.8, 1.8)
+    return _turned_texture(photograph_crop(corpus, math.ceil(side / zoom), False, random), side, zoom, random)
+
+
+def _turned_texture(texture: np.ndarray, side: int, zoom: float, random: Random) -> np.ndarray:
+    middle = (len(texture) - 1) / 2
+    angle = random.uniform(0, 360) if random.random() < 0.5 else random.uniform(-6, 6)
+    turn = cv2.getRotationMatrix2D((middle, middle), angle, zoom)
+    turn[:, 2] = turn[:, 2] - middle + (side - 1) / 2
+    return cv2.warpAffine(texture, turn, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+
+
 def layered_scene(corpus: Corpus, side: int, reach: float, random: Random) -> np.ndarray:
     """Renders grey (5, 5, side, side) of up to three slanted, cut-out surfaces, within `reach` pixels a view."""
     span = reach * math.exp(random.uniform(math.log(0.06), 0))
@@ -54,14 +68,9 @@ def layered_scene(corpus: Corpus, side: int, reach: float, random: Random) -> np
             continue
         zoom = math.exp(random.uniform(math.log(0.75), math.log(1.5)))
         texture = grey(photograph_crop(corpus, math.ceil(1.42 * zoom * canvas), True, random))
-        middle = (len(texture) - 1) / 2
-        turn = cv2.getRotationMatrix2D(
-            (middle, middle), random.uniform(0, 360) if random.random() < 0.5 else random.uniform(-6, 6), 1 / zoom
-        )
-        turn[:, 2] = turn[:, 2] - middle + (canvas - 1) / 2
-        texture = cv2.warpAffine(texture, turn, (canvas, canvas), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+        texture = _turned_texture(texture, canvas, 1 / zoom, random)
         down, across = span * random.uniform(-1, 1, 2) ** 3 / side
-        layers.append(Layer(texture[..., None], disparity, (down, across), _cutout(canvas, random) if layers else None))
+        layers.append(Layer(texture[..., None], disparity, (down, across), cutout(canvas, random) if layers else None))
     return render(layers, (VIEWS, VIEWS), (side, side))[..., 0]
 
 
@@ -94,7 +103,7 @@ def _detailed_corner(picture: np.ndarray, side: int, tries: int, random: Random)
     return top, left
 
 
-def _cutout(side: int, random: Random) -> np.ndarray:
+def cutout(side: int, random: Random) -> np.ndarray:
     """Draws blobs, thin ribbons or straight-edged wedges, with an edge a pixel or two wide."""
 
     def smooth_noise(cells: int) -> np.ndarray:

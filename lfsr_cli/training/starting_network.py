@@ -21,7 +21,7 @@ def starting_network(options: TrainOptions) -> tuple[BuiltInNetwork, dict[str, s
     size = Size(options.blocks, options.channels, options.width, options.ablation)
     start, scale = options.start, options.scale
     if start is None:
-        return architecture.untrained(scale or 2, size), None
+        return architecture.untrained(scale, size), None
     if any(astuple(size)):
         raise UsageError("--from takes a trained network, which sets the size; leave out the options that change it")
     models = Models([start], scale if start in MODEL_NAMES else None)

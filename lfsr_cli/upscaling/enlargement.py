@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from lfsr_cli.geometry.normalised_views import NormalisedViews
+from lfsr_cli.geometry.sectors import AlignedViews
 from lfsr_cli.imaging.colour import colour_channels, from_unit, grey
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.imaging.samples import usable_view
@@ -35,10 +36,23 @@ class Enlargement:
     def views(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
         """Yields every view, or the one `wanted`, by its stored position and in its stored type."""
         corrected = self.field.position_of(wanted) if wanted else None
-        enlarge = self._by_windows if self.network.description.takes_views else self._view_by_view
+        description = self.network.description
+        enlarge = self._by_windows if description.takes_views else self._view_by_view
+        enlarge = self._fused if description.fuses else enlarge
         for position, view in enlarge(corrected, progress):
             u, v = self.field.origins[position].tolist()
             yield (u, v), view
+
+    def _fused(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
+        assert wanted
+        stored, view = self.light_field, self._view(wanted)
+        aligned = AlignedViews.of(stored, self.field, wanted)
+        picture = self.network.fused(aligned, progress)
+        if self.scale < self.network.scale:
+            picture = cv2.resize(picture, np.multiply(self.scale, view.shape[1::-1]), interpolation=cv2.INTER_AREA)
+        picture /= aligned.brightening
+        picture = picture if view.shape[2] > 2 else grey(picture)[..., None]
+        yield wanted, from_unit(self._with_alpha(picture, view), stored.white, stored.data.dtype)
 
     def _by_windows(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
         stored, field = self.light_field, self.field

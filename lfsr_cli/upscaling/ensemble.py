@@ -1,10 +1,14 @@
 """The papers' self-ensemble: the mean over the eight flips and transposes."""
 
 from collections.abc import Callable
-from itertools import product
+from functools import reduce
+from itertools import compress, product
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from lfsr_cli.geometry.sectors import MIRRORS, mirrored_picture, mirrored_planes
 
 PASSES = 8
 
@@ -24,4 +28,14 @@ def self_ensemble(network: Callable[[Tensor], Tensor], inputs: Tensor, has_views
         flipped = inputs.flip(axes)
         outputs = transposed(network(transposed(flipped).contiguous())) if transpose else network(flipped)
         total = total + outputs.flip(axes)
+    return total / PASSES
+
+
+def sector_ensemble(network: Callable[[np.ndarray], np.ndarray], planes: np.ndarray) -> np.ndarray:
+    """Takes the planes of `geometry.sectors`, which change places as they turn."""
+    total = np.zeros((), np.float32)
+    for chosen in product((False, True), repeat=len(MIRRORS)):
+        mirrors = list(compress(MIRRORS, chosen))
+        picture = network(reduce(mirrored_planes, mirrors, planes))
+        total = total + reduce(mirrored_picture, reversed(mirrors), picture)
     return total / PASSES

@@ -10,7 +10,7 @@ from lfsr_cli.options import Choice, Number, Option, Options
 
 SMALLEST_TILE = 16
 CAPTURE_VIEWS = 5
-"""So many views a side are decoded from a raw capture for a network, unless the user asks for others."""
+"""So many views a side are decoded from a raw capture for M2MT-Net, unless the user asks for others."""
 
 
 class Chroma(StrEnum):
@@ -28,6 +28,13 @@ class UpscaleOptions(Options):
     chroma: Annotated[
         Chroma, Option("Enlarge colour in this way; network is the best, and 3 times slower.", Choice(Chroma))
     ] = Chroma.AUTO
+    strength: Annotated[
+        float,
+        Option(
+            "Remove this share of the grain; less than 1 keeps a noisy capture from looking waxy.",
+            Number(0, 1, "0..1", whole=False),
+        ),
+    ] = 1
     model_file: ModelFiles = ()
     device: Device = "auto"
     precision: Arithmetic = Precision.AUTO

@@ -1,5 +1,6 @@
 """Runs a network over whole views, tile by tile."""
 
+import functools
 import logging
 import threading
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ import torch
 
 from lfsr_cli.errors import ModelError
 from lfsr_cli.geometry.normalised_views import NormalisedViews
+from lfsr_cli.geometry.sectors import AlignedViews
 from lfsr_cli.geometry.shear import best_shear, sheared
 from lfsr_cli.imaging.colour import LUMA_RANGE, to_studio_range
 from lfsr_cli.imaging.resize import bicubic
@@ -17,7 +19,7 @@ from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import is_out_of_memory
 from lfsr_cli.models.network import TRAINING_PATCH
 from lfsr_cli.progress import Progress
-from lfsr_cli.upscaling.ensemble import self_ensemble
+from lfsr_cli.upscaling.ensemble import sector_ensemble, self_ensemble
 from lfsr_cli.upscaling.options import SMALLEST_TILE
 from lfsr_cli.upscaling.tiles import blend_tiles
 from lfsr_cli.upscaling.windows import ViewWindow
@@ -58,7 +60,20 @@ class TiledNetwork:
         detail = cv2.merge(list(self._blend(enlarge, colour.shape[:2], progress)))
         return cv2.add(picture, detail, picture).reshape(picture.shape)
 
+    def fused(self, views: AlignedViews, progress: Progress) -> np.ndarray:
+        """Gives the RGB (H s, W s, 3) that a network which fuses views makes of them."""
+
+        def enlarge(rows: slice, columns: slice) -> np.ndarray:
+            planes = views.planes(rows, columns)
+            once = functools.partial(self._padded_run, ensemble=False)
+            return sector_ensemble(once, planes) if self._ensemble else once(planes)
+
+        return cv2.merge(list(self._blend(enlarge, views.disparity.shape, progress)))
+
     def _run(self, tile: np.ndarray) -> np.ndarray:
+        return self._padded_run(tile, self._ensemble)
+
+    def _padded_run(self, tile: np.ndarray, ensemble: bool) -> np.ndarray:
         def network(inputs: torch.Tensor) -> torch.Tensor:
             return self.engine(inputs, TRAINING_PATCH)
 
@@ -66,7 +81,7 @@ class TiledNetwork:
         rows, columns = (max(0, self.description.smallest_input - side) for side in (height, width))
         padding = [(0, 0)] * (tile.ndim - 2) + [(extra // 2, extra - extra // 2) for extra in (rows, columns)]
         inputs = torch.from_numpy(np.pad(tile, padding, "edge"))[None]
-        outputs = self_ensemble(network, inputs, self.description.takes_views) if self._ensemble else network(inputs)
+        outputs = self_ensemble(network, inputs, self.description.takes_views) if ensemble else network(inputs)
         top, left = rows // 2 * self.scale, columns // 2 * self.scale
         return outputs.numpy()[0, ..., top : top + height * self.scale, left : left + width * self.scale]
 

@@ -11,19 +11,21 @@ from typing import Any
 import numpy as np
 
 from lfsr_cli.errors import InputError, about
+from lfsr_cli.forms import Form
 from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.imaging.samples import check_samples
 from lfsr_cli.lightfield import LightField, Position, ViewStream, five_axes
 from lfsr_cli.metadata.exif import camera_settings
-from lfsr_cli.models.catalogue import AUTO, BICUBIC, MODEL_NAMES, SINGLE_IMAGE
+from lfsr_cli.models.catalogue import AUTO, BICUBIC, MODEL_NAMES, SINGLE_IMAGE, STILL
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.registry import Models
 from lfsr_cli.progress import Progress, unreported
 from lfsr_cli.upscaling.auto.treatment import Treatment, choose_treatment
 from lfsr_cli.upscaling.enlargement import Enlargement
-from lfsr_cli.upscaling.options import CAPTURE_VIEWS, UpscaleOptions
+from lfsr_cli.upscaling.grain import with_grain
+from lfsr_cli.upscaling.options import CAPTURE_VIEWS, Chroma, UpscaleOptions
 from lfsr_cli.upscaling.tiled_network import TiledNetwork
 from lfsr_cli.upscaling.tiles import enlarge_in_pieces
 
@@ -72,8 +74,19 @@ class Upscaler:
         return {**identity, "model_file": file.digests()} if file else identity
 
     @property
+    def makes_one_picture(self) -> bool:
+        """Whether the model that the user named gives the central view alone."""
+        name = self.options.model
+        return name not in (AUTO, BICUBIC) and self.models.network(name).description.fuses
+
+    def fuses(self, form: Form | None) -> bool:
+        """Says whether the central view of an input of this form is made from all its views."""
+        is_left_to_us = self.options.model == AUTO and self.options.chroma == Chroma.AUTO
+        return self.makes_one_picture or (is_left_to_us and form == Form.RAW)
+
+    @property
     def views_for_center(self) -> int:
-        """Says how many views a side have a part in the central view of the result."""
+        """Says how many views a side have a part in the central view of a stored light field."""
         if self.options.model in (AUTO, BICUBIC):
             return CAPTURE_VIEWS if self.options.model == AUTO else 1
         return self.models.network(self.options.model).description.views | 1
@@ -83,6 +96,7 @@ class Upscaler:
 
     def run(self, light_field: LightField, center_only: bool = False, progress: Progress = unreported) -> Upscaled:
         *grid, height, width, channels = light_field.data.shape
+        center_only = center_only or self.makes_one_picture
         wanted = light_field.center if center_only else None
         shape = (*((1, 1) if center_only else grid), height * self.scale, width * self.scale, channels)
         with about(f"at {self.scale}x", InputError):
@@ -93,12 +107,15 @@ class Upscaler:
             enlarged = self._bicubic(light_field, wanted)
         else:
             field = NormalisedViews.of(light_field)
-            treatment = self._treatment(field, light_field)
+            treatment = self._treatment(field, light_field, center_only)
             model = treatment.model
             notes = [*filter(None, [treatment.reason]), *field.notes, *treatment.notes]
             networks = self._network(model), functools.partial(self._network, _ALPHA_MODEL)
             enlargement = Enlargement(light_field, field, treatment, *networks, self.scale, self.options.chroma)
             enlarged = enlargement.views(wanted, progress)
+            if kept := 1 - self.options.strength:
+                data, white = light_field.data, light_field.white
+                enlarged = ((at, with_grain(view, data[at], white, kept)) for at, view in enlarged)
         views = (((0, 0) if center_only else position, view) for position, view in enlarged)
         stream = ViewStream(shape, light_field.data.dtype, light_field.white, light_field.metadata, views)
         return Upscaled(stream, model, self.scale, notes, warnings)
@@ -110,8 +127,10 @@ class Upscaler:
     def _load(self, model: str) -> TiledNetwork:
         return TiledNetwork(Engine(self.models.network(model), self.hardware), self.options.tile, self.options.tta)
 
-    def _treatment(self, field: NormalisedViews, light_field: LightField) -> Treatment:
+    def _treatment(self, field: NormalisedViews, light_field: LightField, center_only: bool) -> Treatment:
         model = self.options.model
+        if model == AUTO and center_only and field.grid != (1, 1) and self.fuses(light_field.metadata.form):
+            return Treatment(STILL, "one picture from a raw capture")
         if model == AUTO:
             is_capture = str(camera_settings(light_field.metadata.exif).get("make")).lower().startswith("lytro")
             return choose_treatment(*field.specimen(), is_capture, light_field.data.dtype == np.uint8, self.engine)

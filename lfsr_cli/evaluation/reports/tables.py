@@ -79,6 +79,7 @@ def provenance(report: Report) -> list[str]:
             **report
         ),
         "PSNR in dB, of luma. Published SSIM has range 2 for light fields and range 1 for single images.",
+        *(["Only the central view is scored, since a model makes no other."] if report["center_only"] else []),
         *(f"{model}: weights SHA-256 {digest}" for model, digest in report["weights_sha256"].items() if digest),
         *(f"{model}: model file SHA-256 {digest}" for model, digest in report["model_file_sha256"].items()),
     ]

@@ -93,12 +93,12 @@ class M2MT(BuiltInNetwork):
         return state
 
     @classmethod
-    def untrained(cls, scale: int, size: Size) -> Self:
+    def untrained(cls, scale: int | None, size: Size) -> Self:
         if size.channels and (size.channels % HEADS or size.channels < _FEWEST_CHANNELS):
             raise UsageError(f"--channels must be {_FEWEST_CHANNELS} or more, and a multiple of the {HEADS} heads")
         asked = {"blocks": size.blocks, "channels": size.channels, "correlation_width": size.width}
         sizes: dict[str, Any] = {name: value for name, value in asked.items() if value}
-        return cls(replace(PUBLISHED[scale], ablation=size.ablation and str(size.ablation), **sizes))
+        return cls(replace(PUBLISHED[scale or 2], ablation=size.ablation and str(size.ablation), **sizes))
 
     def initialise(self) -> None:
         for name, weight in self.named_parameters():

@@ -93,11 +93,11 @@ class SPBP(BuiltInNetwork):
         return renamed(state, inverted(published_layout.layers(self.config.groups)))
 
     @classmethod
-    def untrained(cls, scale: int, size: Size) -> Self:
+    def untrained(cls, scale: int | None, size: Size) -> Self:
         large = SPBPConfig()
-        if size.width or size.ablation or scale != large.scale:
+        if size.width or size.ablation or scale not in (None, large.scale):
             raise UsageError("SPBP is trained at 2x, and has no --width or --ablation")
-        return cls(SPBPConfig(scale, size.channels or large.features, size.blocks or large.groups))
+        return cls(SPBPConfig(large.scale, size.channels or large.features, size.blocks or large.groups))
 
     def initialise(self) -> None:
         for name, weight in self.named_parameters():

@@ -31,9 +31,10 @@ class WinogradLayer:
         self.leak = leak
         self.outputs, self.inputs = weight.shape[:2]
 
-    def __call__(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-        self._check(source, target)
-        in_parallel(_convolve, (len(source) + 3) // 4, source, target, self.weights, self.leak, _NOTHING, _NOTHING)
+    def __call__(self, source: np.ndarray, target: np.ndarray, residual: np.ndarray | None = None) -> np.ndarray:
+        self._check(source, target, residual)
+        added = _NOTHING if residual is None else residual
+        in_parallel(_convolve, (len(source) + 3) // 4, source, target, self.weights, self.leak, added, _NOTHING)
         return target
 
     def on_this_thread(

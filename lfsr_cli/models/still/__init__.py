@@ -1,0 +1,1 @@
+"""The network that makes one picture from all the views of a capture."""
