@@ -10,6 +10,7 @@ import numpy as np
 from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.geometry.sectors import AlignedViews
 from lfsr_cli.imaging.colour import colour_channels, from_unit, grey
+from lfsr_cli.imaging.deringing import without_ringing
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.imaging.sharpening import blur, undo_unsharp
@@ -106,6 +107,8 @@ class Enlargement:
 
     def _one_picture(self, gain: float, view: np.ndarray, progress: Progress) -> np.ndarray:
         colour = self._colour(view)
+        if self.treatment.ringing:
+            colour = without_ringing(colour, self.treatment.ringing)
         picture = self._enlarged(self.network, gain * colour, progress)
         picture /= gain
         if self.treatment.trust < 1 or self.treatment.noise_power:

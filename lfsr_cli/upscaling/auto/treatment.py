@@ -49,6 +49,8 @@ class Treatment:
     noise_power: float = 0.0
     """What a network that sharpens noise adds counts only as far as its local mean square exceeds this."""
     notes: list[str] = field(default_factory=list)
+    ringing: float = 0.0
+    """The coarseness of the JPEG whose ripples are to be taken out before the network."""
 
 
 def choose_treatment(
@@ -69,7 +71,7 @@ def choose_treatment(
         # In one image, fine texture passes for some noise.
         real_noise_power = max(0.0, noise**2 - max(1 / 255, defects.texture_level(center) / 2) ** 2)
         power = _SHARPENED_NOISE * real_noise_power / (1 + sharpening) ** 2 + _JPEG_POWER * jpeg
-        return Treatment(SINGLE_IMAGE, "a single image", sharpening, trust, power, notes)
+        return Treatment(SINGLE_IMAGE, "a single image", sharpening, trust, power, notes, jpeg if trust < 1 else 0.0)
     noise /= 1 + sharpening
     if captured:
         model, reason = PHOTO, "a Lytro capture"

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import as_bytes, psnr, reduced, scene
+from helpers import as_bytes, photograph, psnr, reduced, scene
+from PIL import Image
 
 import lfsr_cli
 from lfsr_cli import LightField
@@ -183,3 +184,17 @@ def test_sharpening_is_taken_out_first(auto):
 def test_undo_unsharp_is_the_inverse():
     picture = scene((1, 1))[0, 0]
     np.testing.assert_allclose(undo_unsharp(unsharp(picture, 1.5), 1.5), picture, atol=3e-3)
+
+
+def test_a_jpegs_speckles_around_a_highlight_are_not_sharpened(tmp_path):
+    picture = np.uint8(255 * photograph("coffee")[:96, :96])
+    picture[40:72, 40:72] = 40
+    picture[53:59, 52:57] = 255
+    Image.fromarray(picture).save(tmp_path / "a.jpg", quality=80)
+    near = np.zeros((96, 96), bool)
+    near[48:64, 48:64], near[51:61, 50:59] = True, False
+    ours, plain, bare = (
+        lfsr_cli.upscale(tmp_path / "a.jpg", 4, model).data[0, 0][near.repeat(4, 0).repeat(4, 1)].std()
+        for model in ("auto", "bicubic", "spbp-l")
+    )
+    assert ours < min(1.2 * plain, 0.6 * bare)
