@@ -14,6 +14,7 @@ from lfsr_cli.formats.sniffing import form_of
 from lfsr_cli.formats.targets import Out, Target, with_ending
 from lfsr_cli.forms import ARRAY_FORMS, FORMAT_OF_SUFFIX, Form
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.models.catalogue import AUTO
 from lfsr_cli.progress import Progress, unreported
 from lfsr_cli.rendering import depth_map
 from lfsr_cli.rendering.options import DepthOptions, RefocusOptions, ViewerOptions
@@ -87,10 +88,15 @@ class Upscale(Convert):
         return {"model": result.model, "notes": result.notes + result.warnings}
 
     def _default_form(self, source: Path) -> Form | None:
-        return Form.CENTER if self.upscaler().makes_one_picture else _own_form(source)
+        return Form.CENTER if self._makes_one_picture() else _own_form(source)
+
+    def _makes_one_picture(self) -> bool:
+        """Outputs are named here, where the device of a cluster's workers may not exist."""
+        assert self.upscaling
+        return self.upscaling.model != AUTO and self.on("cpu").upscaler().makes_one_picture
 
     def _one_picture_if_due(self, target: Target) -> Target:
-        if not self.upscaler().makes_one_picture or target.form in ARRAY_FORMS.values():
+        if not self._makes_one_picture() or target.form in ARRAY_FORMS.values():
             return target
         if target.form not in (None, Form.CENTER):
             raise UsageError(f"--to {target.form} needs every view, and this model makes one picture; try -m photo")
