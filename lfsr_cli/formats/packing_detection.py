@@ -25,7 +25,9 @@ _RIVAL = 0.4
 _JPEG_BLOCKS = (8, 16)
 _CLEAR_RELIEF = 0.7
 # Sharpening and noise take an ordinary picture's disparity out of its range by so many pixels.
-_BELOW_IF_FLAT, _BELOW_WITH_RELIEF, _ABOVE = 0.25, 0.12, 0.05
+_BELOW, _ABOVE = 0.12, 0.05
+_FLOW_EXCESS = 1.15  # Optical flow overstates a motion by up to this factor.
+_LEAST_AGREEMENT = 0.7
 _SEAM = 1.2
 _BESIDE_A_SEAM = [step for step in range(-6, 7) if step]
 
@@ -70,8 +72,11 @@ def proves(picture: np.ndarray, form: Form, grid: Position, is_declared: bool = 
 def _is_like_any_picture(lenslet: Parallax) -> bool:
     """Every Nth pixel of any picture makes views 1/N of a pixel apart, or less where it was enlarged in blocks."""
     low, high = lenslet.disparities
-    below = _BELOW_WITH_RELIEF if lenslet.has_relief else _BELOW_IF_FLAT
-    return low > -below and high < 1 / max(2, min(lenslet.grid)) + _ABOVE
+    if low > 0 and lenslet.agreement < _LEAST_AGREEMENT:  # The blocks of a JPEG scatter that disparity upward.
+        return True
+    step = 1 / max(2, min(lenslet.grid))
+    below = _BELOW if lenslet.has_relief else max(_BELOW, step)  # Sharpened blocks seem to move backwards.
+    return low > -below and high < _FLOW_EXCESS * step + _ABOVE
 
 
 def _has_seams(picture: np.ndarray, grid: Position) -> bool:
