@@ -6,7 +6,7 @@ with the view's distance. Bursts, zooms, focal stacks and unrelated pictures mov
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -37,6 +37,7 @@ _AGREEMENT_OF_A_LONG_ROW = 0.87
 _AGREEMENT_OF_A_SHORT_ROW = 0.9
 _LONG_ROW = 9
 _STILL = 0.025  # A point is still if it moves this little against the fastest ones.
+_CLEARLY_LESS = 0.8
 _MOST_STILL = 0.08
 _MOST_DEFOCUS = 0.15
 _LEAST_TRAVEL = 0.1  # The ends of a row of views must lie this many pixels apart.
@@ -199,6 +200,8 @@ def _describe(
     visibility = np.einsum("abhw,ab->hw", texture, directions.T @ directions)
     textured = visibility >= np.quantile(visibility, 0.6)
     is_still = np.abs(disparity) < _STILL * np.quantile(np.abs(disparity[textured]), 0.95)
+    # Flow drags a faint background along with what passes before it, and then that matches better where it stands.
+    is_still |= _mismatch(pictures, reference) < _CLEARLY_LESS * _mismatch(moved, reference)
     low, high = np.quantile(disparity[textured], (0.1, 0.9)) / matcher.zoom
     sharpness = np.log([_sharpness(each)[textured] for each in (matcher.reference, *moved)])
     return Parallax(
@@ -211,6 +214,11 @@ def _describe(
         disparities=(float(low), float(high)),
         crosswise=best >= 2,
     )
+
+
+def _mismatch(pictures: Iterable[np.ndarray], reference: np.ndarray) -> np.ndarray:
+    """Says how far the detail around each point differs from that of the central view."""
+    return cv2.blur(np.mean([np.abs(_detail(each) - reference) for each in pictures], 0), _WINDOW)[_POINTS]
 
 
 def _one_depth(motions: np.ndarray, texture: np.ndarray, directions: np.ndarray) -> tuple[float, np.ndarray]:
