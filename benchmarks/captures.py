@@ -40,10 +40,17 @@ def write_captures(folder: Path, count: int) -> None:
         while True:
             shot = Shot.drawn(corpus, camera, SIDE, random, bright_share=0)
             path.write_bytes(shot.camera.capture(shot.sensor_values(optics, ISO_GAINS[iso], random)))
-            # A row of lenses on the very edge may be in the truth and not in the decode.
-            if lfsr_cli.load(path, views=1).data.shape[2:4] == shot.size:
+            if decoded_size(path) == shot.size:  # A row of lenses on the very edge may be in only one of them.
                 break
         np.save(path.with_suffix(".npy"), shot.truth(1))
+
+
+def decoded_size(capture: Path) -> tuple[int, ...] | None:
+    try:
+        return lfsr_cli.load(capture, views=1).data.shape[2:4]
+    except lfsr_cli.LfsrError as error:
+        print(f"Another scene is drawn for {error}")
+        return None
 
 
 def score(capture: Path, model: str) -> float:
