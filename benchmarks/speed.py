@@ -191,6 +191,14 @@ def others() -> Rows:
     yield ["the same command on its first run, which compiles", str(command(line))]
     del os.environ["NUMBA_CACHE_DIR"]
     yield ["`upscale --to center` of raw Illum, at 2x", str(command("upscale ILLUM.lfp --to center -o out"))]
+    yield [
+        "`upscale -m still -s 4` of raw Illum, to JPEG",
+        str(command("upscale ILLUM.lfp -m still -s 4 -f jpeg -o out")),
+    ]
+    yield [
+        "`upscale --to center -s 4` of raw F01, to JPEG",
+        str(command("upscale F01.lfp --to center -s 4 -f jpeg -o out")),
+    ]
     yield ["`attribute -s 4`", str(command("attribute medium.npy -s 4 -o out/a.png"))]
     short, long = (command(f"train -s 4 --patch 32 --batch 2 --reports 1 --steps {n} -o out") for n in (1, 6))
     yield ["a step of `train -s 4` on 2 patches", str(Run((long.seconds - short.seconds) / 5, long.gigabytes))]

@@ -14,6 +14,7 @@ from lfsr_cli.formats.sniffing import form_of
 from lfsr_cli.formats.targets import Out, Target, with_ending
 from lfsr_cli.forms import ARRAY_FORMS, FORMAT_OF_SUFFIX, Form
 from lfsr_cli.lightfield import LightField
+from lfsr_cli.lytro.frames import open_capture
 from lfsr_cli.models.catalogue import AUTO
 from lfsr_cli.progress import Progress, unreported
 from lfsr_cli.rendering import depth_map
@@ -36,7 +37,7 @@ class Convert(Task):
         form = self.writing.to or self._default_form(source)
         if self.writing.wants_images and form in ARRAY_FORMS.values():
             if self.writing.to:
-                raise UsageError(f"--to {form} is no image, so -f and --linear do not apply; leave out one")
+                raise UsageError(f"--to {form} is no image, so -f does not apply, nor --linear; leave out one")
             form = Form.VIEWS
         return Target.named(stem, form, self.writing)
 
@@ -73,8 +74,8 @@ class Upscale(Convert):
             return self.reader.take(source)
         if isinstance(source, Path):
             with about(source, InputError):
-                is_fused_capture = form_of(source) == Form.RAW and upscaler.fuses(Form.RAW)
-            if is_fused_capture:
+                capture = open_capture(source, self.reader.listings) if form_of(source) == Form.RAW else None
+            if capture and upscaler.fuses(capture.info.camera):
                 return replace(self.reader, capture_views=None).read(source)
         is_capture = isinstance(source, LightField) and source.metadata.form == Form.RAW
         return self.reader.take(source, None if is_capture else upscaler.views_for_center)

@@ -62,6 +62,8 @@ class Shot:
         for surface in self.surfaces[1:]:
             assert surface.opacity is not None
             picture = picture + surface.opacity[..., None] * (surface.colour - picture)
+        # Where every colour is blown, a network would otherwise learn to paint white in the colours it has most seen.
+        picture = np.where(self.camera.sensed(picture).min(2, keepdims=True) >= 1, np.float32(brightest), picture)
         rows, columns = (slice(SCALE * _MARGIN, SCALE * (_MARGIN + side)) for side in self.size)
         return to_unit(linear_to_srgb16(fold_highlights(picture[rows, columns].clip(0, brightest), brightest)), 65535)
 

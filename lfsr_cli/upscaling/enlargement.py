@@ -23,6 +23,9 @@ from lfsr_cli.upscaling.options import Chroma
 from lfsr_cli.upscaling.tiled_network import TiledNetwork
 from lfsr_cli.upscaling.tiles import enlarge_in_pieces
 
+_NEARBY = np.ones((7, 7), np.uint8)
+_MOST_OVERSHOOT = 2  # A thin line may go so many times the local contrast beyond the levels around it.
+
 
 @dataclass(frozen=True)
 class Enlargement:
@@ -50,9 +53,13 @@ class Enlargement:
         aligned = AlignedViews.of(stored, self.field, wanted)
         picture = self.network.fused(aligned, progress)
         if self.scale < self.network.scale:
-            picture = cv2.resize(picture, np.multiply(self.scale, view.shape[1::-1]), interpolation=cv2.INTER_AREA)
+            picture = cv2.resize(
+                picture, [self.scale * side for side in view.shape[1::-1]], interpolation=cv2.INTER_AREA
+            )
         picture /= aligned.brightening
         picture = picture if view.shape[2] > 2 else grey(picture)[..., None]
+        if not self.field.dead[wanted]:
+            _keep_plausible(picture, self._colour(view))
         yield wanted, from_unit(self._with_alpha(picture, view), stored.white, stored.data.dtype)
 
     def _by_windows(self, wanted: Position | None, progress: Progress) -> Iterator[tuple[Position, np.ndarray]]:
@@ -152,3 +159,11 @@ class Enlargement:
     def _colour(self, view: np.ndarray) -> np.ndarray:
         colour = np.ascontiguousarray(colour_channels(view))
         return undo_unsharp(colour, self.treatment.sharpening) if self.treatment.sharpening else colour
+
+
+def _keep_plausible(picture: np.ndarray, view: np.ndarray) -> None:
+    """Bounds an enlarged picture, in place, by the contrast in its view. A flat or blown area so keeps its colour."""
+    low, high = cv2.erode(view, _NEARBY), cv2.dilate(view, _NEARBY)
+    room = _MOST_OVERSHOOT * (high - low)
+    limits = (cv2.resize(limit, picture.shape[1::-1]).reshape(picture.shape) for limit in (low - room, high + room))
+    np.clip(picture, next(limits), next(limits), out=picture)

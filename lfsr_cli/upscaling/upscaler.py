@@ -32,6 +32,7 @@ from lfsr_cli.upscaling.tiles import enlarge_in_pieces
 log = logging.getLogger(__name__)
 
 _ALPHA_MODEL = "spbp-s"
+_CAMERAS_FOR_STILL = ("F01",)  # On real views from an Illum, `photo` gives straighter edges and finer texture.
 _LOADING = threading.Lock()
 
 
@@ -79,10 +80,10 @@ class Upscaler:
         name = self.options.model
         return name not in (AUTO, BICUBIC) and self.models.network(name).description.fuses
 
-    def fuses(self, form: Form | None) -> bool:
-        """Says whether the central view of an input of this form is made from all its views."""
+    def fuses(self, camera: str) -> bool:
+        """Says whether the central view of a raw capture from this camera is made from all its views."""
         is_left_to_us = self.options.model == AUTO and self.options.chroma == Chroma.AUTO
-        return self.makes_one_picture or (is_left_to_us and form == Form.RAW)
+        return self.makes_one_picture or (is_left_to_us and camera in _CAMERAS_FOR_STILL)
 
     @property
     def views_for_center(self) -> int:
@@ -129,10 +130,12 @@ class Upscaler:
 
     def _treatment(self, field: NormalisedViews, light_field: LightField, center_only: bool) -> Treatment:
         model = self.options.model
-        if model == AUTO and center_only and field.grid != (1, 1) and self.fuses(light_field.metadata.form):
-            return Treatment(STILL, "one picture from a raw capture")
         if model == AUTO:
-            is_capture = str(camera_settings(light_field.metadata.exif).get("make")).lower().startswith("lytro")
+            camera = camera_settings(light_field.metadata.exif)
+            is_raw = light_field.metadata.form == Form.RAW and field.grid != (1, 1)
+            if center_only and is_raw and self.fuses(str(camera.get("model"))):
+                return Treatment(STILL, "one picture from a raw capture")
+            is_capture = str(camera.get("make")).lower().startswith("lytro")
             return choose_treatment(*field.specimen(), is_capture, light_field.data.dtype == np.uint8, self.engine)
         if field.grid == (1, 1) and self.engine(model).description.takes_views:
             return Treatment(SINGLE_IMAGE, f"a single image, and {model} needs several views")

@@ -187,10 +187,10 @@ def test_the_date_is_kept_and_strip_leaves_an_upright_picture_with_nothing(lfsr,
         np.testing.assert_allclose(bare, np.array(ImageOps.exif_transpose(kept), int), atol=12)
 
 
-def test_models_lists_the_seven(lfsr):
+def test_models_lists_the_eight(lfsr):
     assert "3,986,400" in lfsr("models").stdout
     models = json.loads(lfsr("models", "--json").stdout)["models"]
-    assert [Path(model["path"]).is_file() for model in models] == [True] * 7
+    assert [Path(model["path"]).is_file() for model in models] == [True] * 8
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["upscale", "--help"], ["models"]])

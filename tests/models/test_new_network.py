@@ -46,7 +46,7 @@ class Tiny(BuiltInNetwork):
 
     @classmethod
     def untrained(cls, scale, size):
-        return cls(scale)
+        return cls(scale or 2)
 
     def initialise(self):
         self.tiny.weight.zero_()

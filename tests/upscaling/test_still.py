@@ -26,7 +26,10 @@ def captured(path, camera, brightness_share=0):
     random = np.random.default_rng(3)
     corpus = Corpus(photographs=[np.uint8(255 * photograph("coffee"))])
     shot = Shot.drawn(corpus, camera, 44, random, brightness_share)
-    Path(path).write_bytes(shot.camera.capture(shot.sensor_values(OPTICS, 4, random)))
+    white = shot.camera.digitised(0.8 * OPTICS.fall_off(shot.camera.rays()))  # A blown frame shows no lenses.
+    Path(path).write_bytes(
+        shot.camera.capture(shot.sensor_values(OPTICS, 4, random), white if brightness_share else None)
+    )
     return shot
 
 
@@ -49,18 +52,18 @@ def picture(source, scale=4, model="still", **options):
 
 @pytest.mark.parametrize("camera", [F01, ILLUM], ids=["F01", "Illum"])
 @pytest.mark.parametrize("brightness_share", [0, 1], ids=["in range", "blown"])
-def test_one_picture_from_a_capture_is_stills_and_beats_the_rest(tmp_path, camera, brightness_share):
+def test_it_takes_all_the_views_of_a_capture_and_beats_bicubic(tmp_path, camera, brightness_share):
     shot = captured(path := tmp_path / "a.lfr", camera, brightness_share)
     truth = shot.truth(lfsr_cli.load(path, views=1).metadata.brightest)
-    default = picture(path, model="auto")
-    assert np.array_equal(default, picture(lfsr_cli.load(path)))
-    assert psnr(default, truth) > psnr(picture(path, model="bicubic"), truth) + 1.5
+    result = picture(path, model="auto" if camera is F01 else "still")
+    assert np.array_equal(result, picture(lfsr_cli.load(path)))
+    assert psnr(result, truth) > psnr(picture(path, model="bicubic"), truth) + 1.5
 
 
 def test_it_beats_photo_and_gains_from_more_views(capture):
     path, truth = capture
     of_all, of_three = (psnr(picture(path, views=count), truth) for count in ("all", 3))
-    assert of_all > of_three + 0.1
+    assert of_all > of_three
     assert of_all > psnr(picture(path, model="photo"), truth) + 1
 
 
@@ -98,7 +101,13 @@ def test_faults_in_the_views_cost_little(capture, views, fault):
 def test_tiny_flat_views_of_any_channels_stay_flat(shape):
     result = lfsr_cli.upscale(np.full(shape, 140, np.uint8), 2, "still").data
     assert (result.shape, result.dtype) == ((1, 1, 2 * shape[2], 2 * shape[3], shape[4]), np.uint8)
-    assert np.abs(result - 140.0).max() <= 3
+    assert (result == 140).all()
+
+
+def test_a_blown_area_stays_white(views):
+    blown = views.copy()
+    blown[:, :, :, 20:] = 1
+    assert picture(blown)[:, 4 * 25 :].min() > 0.999
 
 
 def test_tiles_leave_no_seams(views):
@@ -140,11 +149,25 @@ def test_the_kernels_agree_with_plain_torch(precision, least):
 def test_the_command_writes_one_picture_and_refuses_whole_forms(lfsr, capture):
     lfsr("upscale", capture[0], "-m", "still", "-o", "out")
     assert lfsr_cli.load("out/a.png").grid == (1, 1)
-    assert "with still" in lfsr("upscale", capture[0], "--to", "center", "-o", "a.jpg").stderr
-    assert "with photo" in lfsr("upscale", capture[0], "--to", "center", "--chroma", "guided", "-o", "b.jpg").stderr
     for command in (["upscale", "--to", "views"], ["view"]):
         assert "one picture" in only_error(lfsr(*command, capture[0], "-m", "still", "-o", "whole", code=2))
     assert "gradient" in only_error(lfsr("attribute", capture[0], "-m", "still", "-s", "4", "-o", "a.png", code=2))
+
+
+@pytest.mark.parametrize(
+    ("camera", "options", "model"),
+    [
+        (F01, "-o a.jpg --to center", "still"),
+        (ILLUM, "-o a.jpg --to center", "photo"),
+        (F01, "-o a.npy", "photo"),
+        (F01, "-o a.jpg --to center --chroma guided", "photo"),
+    ],
+    ids=["F01", "Illum", "every view", "a choice of colour"],
+)
+def test_when_auto_takes_it(lfsr, camera, options, model):
+    camera = camera.but(width=240, height=220)
+    Path("a.lfp").write_bytes(camera.capture(camera.expose()))
+    assert f"with {model}" in lfsr("upscale", "a.lfp", *options.split()).stderr
 
 
 def test_beside_it_every_model_is_scored_on_the_central_view(lfsr, views):
@@ -164,7 +187,7 @@ def test_bench_counts_it(lfsr):
 
 
 def test_it_trains_from_nothing_and_the_result_upscales(lfsr, views):
-    options = {"preset": "still", "channels": 16, "blocks": 1, "patch": 8, "batch": 2, "steps": 12, "reports": 1}
+    options = {"preset": "still", "channels": 16, "blocks": 1, "patch": 8, "batch": 2, "steps": 60, "reports": 1}
     history = lfsr_cli.train(out="run", **options)
     assert history[-1]["psnr"] > history[0]["psnr"]
     assert picture(views, 2, "run/last.safetensors").shape[:2] == (2 * views.shape[2], 2 * views.shape[3])

@@ -95,7 +95,7 @@ class Still(BuiltInNetwork):
         """It starts out close to the mean of the views."""
         for name, weight in self.named_parameters():
             if name.endswith("second.weight"):
-                weight *= 0.3
+                weight.mul_(0.3)
         self.get_parameter("leave.weight").mul_(0.05)
         self.get_parameter("leave.bias").zero_()
 
