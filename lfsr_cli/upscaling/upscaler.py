@@ -76,9 +76,9 @@ class Upscaler:
 
     @property
     def makes_one_picture(self) -> bool:
-        """Whether the model that the user named gives the central view alone."""
+        """Whether the model that the user named gives the central view alone. Shipped weights need no loading for this."""
         name = self.options.model
-        return name not in (AUTO, BICUBIC) and self.models.network(name).description.fuses
+        return name == STILL if name in MODEL_NAMES else self.models.network(name).description.fuses
 
     def fuses(self, camera: str) -> bool:
         """Says whether the central view of a raw capture from this camera is made from all its views."""
