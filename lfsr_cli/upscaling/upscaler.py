@@ -76,7 +76,7 @@ class Upscaler:
 
     @property
     def makes_one_picture(self) -> bool:
-        """Whether the model that the user named gives the central view alone. Shipped weights need no loading for this."""
+        """Whether the model that the user named gives the central view alone."""
         name = self.options.model
         return name == STILL if name in MODEL_NAMES else self.models.network(name).description.fuses
 
