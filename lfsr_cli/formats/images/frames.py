@@ -48,4 +48,13 @@ def animation_frames(content: bytes) -> Callable[[int], np.ndarray]:
 
     file = imageio.v3.imopen(content, "r", plugin="pillow")
     mode = functools.cache(lambda: "RGBA" if file.metadata(0)["mode"] in ("RGBA", "LA") else "RGB")
-    return lambda index: file.read(index=index, mode=mode())
+    reached = 0
+
+    def frame(index: int) -> np.ndarray:
+        nonlocal file, reached
+        if index < reached:  # Pillow 11 loses its place when it winds a PNG back.
+            file = imageio.v3.imopen(content, "r", plugin="pillow")
+        reached = index
+        return file.read(index=index, mode=mode())
+
+    return frame
