@@ -1,5 +1,6 @@
 """Settles the exposure, the white balance and the turn of a capture, before anything is clipped."""
 
+import functools
 import logging
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -36,14 +37,14 @@ class Settled:
 def settle(capture: Frame, mosaic: np.ndarray, fall_off: np.ndarray, wanted: Development) -> Settled:
     """Starts from the metadata, follows the camera's thumbnail where that is clearly off, and then the user."""
     thumbnail = read_thumbnail(capture)
-    overview = sensor.overview(mosaic, fall_off, capture.info)
+    overview = functools.cache(lambda: sensor.overview(mosaic, fall_off, capture.info))
     settled = Settled(capture.info)
     if thumbnail is not None:
-        settled = _following(compare(overview, capture.info, thumbnail), capture, wanted)
+        settled = _following(compare(overview(), capture.info, thumbnail), capture, wanted)
     info = replace(settled.info, exposure_gain=settled.info.exposure_gain * 2**wanted.exposure)
     if wanted.white_balance == "auto":
-        is_usable = overview.blown <= np.quantile(overview.blown, 0.1)
-        info = info.balanced(white_balance.gains_for_scene(overview.colours[is_usable], info))
+        is_usable = overview().blown <= np.quantile(overview().blown, 0.1)
+        info = info.balanced(white_balance.gains_for_scene(overview().colours[is_usable], info))
     elif wanted.white_balance != "shot":
         info = info.balanced(white_balance.gains_for_temperature(wanted.white_balance, info))
     return replace(settled, info=info)
