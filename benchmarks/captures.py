@@ -38,7 +38,7 @@ def write_captures(folder: Path, count: int) -> None:
         other = Optics(blur=random.uniform(0.25, 0.9), crosstalk=1.3, aberration=0.15, dip=0.65, rim=3)
         optics = drawn_optics(random) if kind == "usual" else other
         while True:
-            shot = Shot.drawn(corpus, camera, SIDE, random, bright_share=0)
+            shot = Shot.drawn(corpus, camera, SIDE, random, for_training=False)
             path.write_bytes(shot.camera.capture(shot.sensor_values(optics, ISO_GAINS[iso], random)))
             if decoded_size(path) == shot.size:  # A row of lenses on the very edge may be in only one of them.
                 break

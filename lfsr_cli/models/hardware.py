@@ -25,12 +25,12 @@ class Hardware:
     """Whether lfsr chose the precision, and not the user."""
 
     @classmethod
-    def choose(cls, device: str = "auto", precision: Precision = Precision.AUTO, training: bool = False) -> Self:
+    def choose(cls, device: str = "auto", precision: Precision = Precision.AUTO) -> Self:
         chosen = _device(device)
-        if precision == Precision.INT16 and (training or chosen.type != "cpu"):
-            raise UsageError("int16 is only for running a network on a CPU; use another --precision")
+        if precision == Precision.INT16 and chosen.type != "cpu":
+            raise UsageError("int16 is only for a CPU; use another --precision")
         if precision == Precision.AUTO:
-            return cls(chosen, _fastest_precision(chosen, training), is_automatic=True)
+            return cls(chosen, _fastest_precision(chosen), is_automatic=True)
         return cls(chosen, precision)
 
     def among(self, precisions: Collection[Precision]) -> Self:
@@ -49,6 +49,14 @@ class Hardware:
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, self.half_type, enabled=self.half_type is not None)
+
+    def differentiable(self) -> AbstractContextManager[object]:
+        """Within it, a plain network runs in this precision, as fast as it can while it keeps its gradients."""
+        if self.device.type != "cpu" or self.half_type:
+            return self.autocast()
+        from lfsr_cli.models.kernels.cpu.gradients import KernelsWithGradients  # Numba is slow to import.
+
+        return KernelsWithGradients(self.precision == Precision.INT16)
 
     def __str__(self) -> str:
         return f"{self.device}, {self.precision}"
@@ -85,8 +93,7 @@ def _device(name: str) -> torch.device:
     return torch.device(present[-1] if name == "auto" else name)
 
 
-def _fastest_precision(device: torch.device, training: bool) -> Precision:
+def _fastest_precision(device: torch.device) -> Precision:
     if device.type == "cuda":
         return Precision.BF16 if is_ampere_or_later(device) else Precision.FP16
-    feature, precision = ("avx512bf16", Precision.BF16) if training else ("avx2", Precision.INT16)
-    return precision if device.type == "cpu" and has_cpu_feature(feature) else Precision.FP32
+    return Precision.INT16 if device.type == "cpu" and has_cpu_feature("avx2") else Precision.FP32

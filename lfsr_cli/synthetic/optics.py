@@ -88,7 +88,15 @@ class Optics:
 
     def _passed(self, rays: Rays, slip: Sequence[float]) -> np.ndarray:
         off_axis = ((rays.right - float(slip[0])) ** 2 + (rays.down - float(slip[1])) ** 2) / rays.radius**2
+        return self._profile(off_axis) / np.float32(self._peak(rays.radius))
+
+    def _profile(self, off_axis: np.ndarray) -> np.ndarray:
         return (1 - self.dip * off_axis) / (1 + off_axis**self.rim)
+
+    def _peak(self, radius: float) -> float:
+        """Crosstalk dims the centre of a lens. A camera's exposure is set by what arrives there, so that counts as 1."""
+        off_axis = np.square(2 * (np.indices((5, 5)) - 2) / radius).sum(0)
+        return cv2.GaussianBlur(self._profile(off_axis), (0, 0), self.crosstalk / 2)[2, 2] if self.crosstalk else 1.0
 
     def _spread(self, mosaic: np.ndarray, rays: Rays) -> np.ndarray:
         for pixels, _ in rays.planes() if self.crosstalk else ():

@@ -1,7 +1,7 @@
 """The batch for each step. It depends only on the seed, the step and the process, which makes a resume exact."""
 
 import functools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -13,13 +13,14 @@ from lfsr_cli.imaging.colour import to_studio_range
 from lfsr_cli.imaging.resize import matlab_resize
 from lfsr_cli.models.architectures import ARCHITECTURES
 from lfsr_cli.training import samples
-from lfsr_cli.training.captures import captured_sample
+from lfsr_cli.training.captures import captured_sample, captured_views
 from lfsr_cli.training.corpus import Corpus
 from lfsr_cli.training.degradation import MARGIN, Chances, Pair, captured
 from lfsr_cli.training.recipes import Recipe
 
 _STOCK, _STEPS_A_CAPTURE = 128, 4
 _CAPTURE_TO_PATCH = 1.8
+_SENSOR_SHARE = 0.2  # So many of the generated scenes for `photo` go through the simulated sensor.
 
 
 @dataclass(frozen=True)
@@ -38,23 +39,26 @@ class Batches(torch.utils.data.Dataset):
         if architecture.trains_on_views and not (self.corpus.scenes or self.recipe.generated):
             raise UsageError("this preset trains on light fields alone, and the data has none")
 
-    def __getitem__(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Gives inputs and truths as the network has them, and the weight of each plane."""
+    def __getitem__(self, step: int) -> tuple[Tensor, ...]:
+        """Gives inputs and truths as the network has them, the weight of each plane, and which samples are ordinary."""
         patch, count = self.recipe.batches[step % len(self.recipe.batches)]
         make = self._light_field if ARCHITECTURES[self.recipe.network].trains_on_views else self._image
         if self.recipe.degradation == "sensor":
             make = functools.partial(self._capture, step // _STEPS_A_CAPTURE)
         pairs = [make(patch, np.random.default_rng([self.seed, self.rank, step, index])) for index in range(count)]
-        small, truth, weights = (
+        return tuple(
             torch.tensor(np.stack([getattr(pair, part) for pair in pairs], dtype=np.float32))
-            for part in ("small", "truth", "weights")
+            for part in ("small", "truth", "weights", "is_ordinary")
         )
-        return small, truth, weights
 
     def _light_field(self, patch: int, random: np.random.Generator) -> Pair:
         recipe = self.recipe
         side = (patch + 2 * MARGIN) * self.scale
         as_capture = recipe.degradation == "capture"
+        if as_capture and random.random() < _SENSOR_SHARE * recipe.generated:
+            views = captured_views(self.corpus, patch, self.scale, random)
+            small, truth = (to_studio_range(part) for part in views)
+            return Pair(small, truth, np.ones(truth.shape[:2]))
         if not self.corpus.scenes or random.random() < recipe.generated:
             truth = samples.layered_scene(self.corpus, side, 2.5 * self.scale if as_capture else 5.0, random)
             if not as_capture:  # Real truth carries noise that differs from view to view.
@@ -67,7 +71,7 @@ class Batches(torch.utils.data.Dataset):
         pair = (
             captured(np.ascontiguousarray(truth), self.scale, Chances(), random) if as_capture else self._reduced(truth)
         )
-        return Pair(to_studio_range(pair.small), to_studio_range(pair.truth), pair.weights)
+        return replace(pair, small=to_studio_range(pair.small), truth=to_studio_range(pair.truth))
 
     def _capture(self, oldest: int, patch: int, random: np.random.Generator) -> Pair:
         """A capture costs as much as a step, so patches are cut from a stock of them, which is slowly renewed."""

@@ -21,14 +21,14 @@ _GRIDS = ((1, 5), (5, 1), (1, 3), (2, 2), (3, 3), (2, 5), (4, 4))
 class Chances:
     """The chance of each mishap, for one sample."""
 
-    flawless: float = 0.2
+    flawless: float = 0.45
     """Such a sample has no blur, grid or noise. Without any, softness would always mean blur to be undone."""
-    soft_truth: float = 0.3
-    dim: float = 0.08
-    sharpened: float = 0.12
-    jpeg: float = 0.15
-    dead_corners: float = 0.08
-    small_grid: float = 0.12
+    soft_truth: float = 0.4
+    """This holds among the flawless. In a noisy sample, nothing tells a soft scene from a soft lens."""
+    sharpened: float = 0.17
+    jpeg: float = 0.2
+    dead_corners: float = 0.04
+    small_grid: float = 0.14
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,9 @@ class Pair:
     truth: np.ndarray
     """It lacks the margin."""
     weights: np.ndarray
-    """Each view counts this much in the loss: nothing if it is not real, and more if it is dim."""
+    """Each view counts this much in the loss, which is nothing if it is not real."""
+    is_ordinary: bool = False
+    """Whether it has a camera's blur and noise, and no other mishap."""
 
 
 def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) -> Pair:
@@ -46,37 +48,36 @@ def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) ->
 
     flawless = happens(chances.flawless)
     weights = np.ones(truth.shape[:2], np.float32)
-    if happens(chances.soft_truth):  # Defocus or a smooth render belongs to the scene, and must stay.
-        sigma = scale * random.uniform(0.25, 0.8 if flawless else 0.4) * (3 if happens(0.2) else 1)
+    is_sharpened, is_jpeg = happens(chances.sharpened), happens(chances.jpeg)
+    if flawless and happens(chances.soft_truth):  # Defocus or a smooth render belongs to the scene, and must stay.
+        sigma = scale * random.uniform(0.25, 0.8) * (3 if happens(0.2) else 1)
         truth = each_view(lambda view: blur(view, sigma), truth)
     off_axis = np.square(grid_positions(truth.shape[:2]) - 2 + random.uniform(-2, 2, 2)).sum(-1)[..., None, None]
     fall_off = 1 - 0.012 * random.random() ** 2 * off_axis
-    exposure = math.exp(random.uniform(math.log(0.03), math.log(0.4))) if happens(chances.dim) else 1.0
-    truth = (exposure * fall_off * truth).astype(np.float32)
+    truth = (fall_off * truth).astype(np.float32)
     small = (
         _sampled(truth.mT, scale, flawless, random).mT if happens(0.25) else _sampled(truth, scale, flawless, random)
     )
     if not flawless:
-        level = (
-            0.04 * exposure * random.random() ** 2.5 * (2 * (small / exposure).clip(0.03)) ** random.uniform(-0.3, 0.5)
-        )
-        small = small + level / fall_off * _sensor_noise(small.shape, random)
+        level = 0.04 * random.random() ** 2.5 * (2 * small.clip(0.03)) ** random.uniform(-0.3, 0.5)
+        small = small + level / fall_off * sensor_noise(small.shape, random)
     small = small.astype(np.float32, order="C")
-    if happens(chances.sharpened):
+    if is_sharpened:
         amount, radius = random.uniform(0.3, 1.5), random.uniform(0.6, 1.5)
         small = each_view(lambda view: unsharp(view, amount, radius), small)
-    if exposure == 1 and happens(chances.jpeg):
+    if is_jpeg:
         options = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(35, 96))]
         small = each_view(lambda view: _through_jpeg(view, options), small)
-    elif exposure == 1 and happens(0.5 if flawless else 0.9):
+    elif happens(0.5 if flawless else 0.9):
         small = np.round(255 * small) / 255
     if happens(chances.small_grid):
         small = _as_padded_grid(small, weights, random)
     elif happens(chances.dead_corners):
-        small[::4, ::4] = small[::4, 1::2] if happens(0.5) else 0  # The guard feeds them so, or they come bare.
+        small[::4, ::4] = small[::4, 1::2]  # Their neighbours stand in for black views.
         weights[::4, ::4] = 0
     edge = MARGIN * scale
-    return Pair(small, truth[..., edge:-edge, edge:-edge], weights / np.float32(exposure**0.7))
+    is_ordinary = not (flawless or is_sharpened or is_jpeg) and bool(weights.all())
+    return Pair(small, truth[..., edge:-edge, edge:-edge], weights, is_ordinary)
 
 
 def _through_jpeg(view: np.ndarray, options: list[int]) -> np.ndarray:
@@ -135,7 +136,7 @@ def _sampled(truth: np.ndarray, scale: int, flawless: bool, random: Random) -> n
     return small
 
 
-def _sensor_noise(shape: tuple[int, ...], random: Random) -> np.ndarray:
+def sensor_noise(shape: tuple[int, ...], random: Random) -> np.ndarray:
     """It has unit strength. Demosaicing and resampling correlate it between neighbouring views and pixels."""
     noise = random.normal(size=[side + 2 for side in shape])
     for axes, most in (((0, 1), 0.6), ((2, 3), 0.35)):

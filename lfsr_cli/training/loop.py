@@ -1,6 +1,7 @@
 """The training loop, alone or as one of torchrun's processes."""
 
 import contextlib
+import copy
 import itertools
 import logging
 import os
@@ -16,8 +17,9 @@ from torch import Tensor, distributed, nn
 
 from lfsr_cli.errors import ModelError
 from lfsr_cli.imaging.scores import psnr_of_error
+from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
-from lfsr_cli.models.network import BuiltInNetwork
+from lfsr_cli.models.network import BuiltInNetwork, bicubic_planes
 from lfsr_cli.models.options import Precision
 from lfsr_cli.progress import Progress
 from lfsr_cli.training.batches import Batches
@@ -40,7 +42,7 @@ class Plan:
     reports: int
     """How many times to validate and save."""
     origin: dict[str, Any] = field(default_factory=dict)
-    """The record gets these: the preset, and the checkpoint that the run starts from."""
+    """The record gets these: the preset, the checkpoint that the run starts from, and whether it is held to that."""
 
 
 @contextlib.contextmanager
@@ -73,6 +75,7 @@ class Trainer:
         self.recipe = batches.recipe
         self.plan = plan
         self.hardware = hardware
+        self._teacher = Engine(copy.deepcopy(network), hardware) if plan.origin.get("hold") else None
         self._names = list(network.state_dict())
         condition(network.train().requires_grad_(), fresh)
         self.network = network.to(hardware.device)
@@ -130,7 +133,7 @@ class Trainer:
 
     def _take_step(self, model: nn.Module, batch: tuple[Tensor, ...]) -> tuple[float, bool]:
         """Gives the L1 loss, and whether the gradients were finite. If not, the weights stay as they are."""
-        small, truth, weights = (part.to(self.hardware.device) for part in batch)
+        small, truth, weights, _ = (part.to(self.hardware.device) for part in self._held(*batch))
         error = self._output(model, small) - truth
         weights = weights.flatten(1)
         share = weights / (weights > 0).sum(1, keepdim=True)
@@ -150,8 +153,14 @@ class Trainer:
         self.network.zero_grad()
         return l1.item(), sound
 
+    def _held(self, small: Tensor, truth: Tensor, weights: Tensor, is_ordinary: Tensor) -> tuple[Tensor, ...]:
+        """A short run on small batches would lose more on what the network already does well than it could gain."""
+        if self._teacher and (held := is_ordinary > 0).any():
+            truth[held] = bicubic_planes(small[held], self._teacher.description.scale) + self._teacher(small[held])
+        return small, truth, weights, is_ordinary
+
     def _output(self, model: nn.Module, small: Tensor) -> Tensor:
-        with self.hardware.autocast():
+        with self.hardware.differentiable():
             return model(small).float()
 
     @torch.no_grad()
@@ -159,7 +168,7 @@ class Trainer:
         """Gives the PSNR over the real views of some fixed patches."""
         scores: list[float] = []
         for batch in self._validation:
-            small, truth, weights = (part.to(self.hardware.device) for part in batch)
+            small, truth, weights, _ = (part.to(self.hardware.device) for part in batch)
             errors = (self._output(self.network, small) - truth).square().mean((-2, -1))
             is_real = (weights > 0).flatten(1)
             scores += map(psnr_of_error, ((errors.flatten(1) * is_real).sum(1) / is_real.sum(1)).tolist())

@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 from lfsr_cli.errors import UsageError
-from lfsr_cli.models.options import Ablation, Device, ModelName, Precision, Scale
+from lfsr_cli.models.options import Ablation, Arithmetic, Device, ModelName, Precision, Scale
 from lfsr_cli.options import Choice, Many, Number, Option, Options, PathName
 from lfsr_cli.training.recipes import PRESETS, Recipe
-
-_PRECISIONS = [precision for precision in Precision if precision != Precision.INT16]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +15,9 @@ class TrainOptions(Options):
     preset: Annotated[str, Option("Follow this recipe.", Choice(list(PRESETS)))] = "m2mt"
     scale: Scale = None
     start: Annotated[str | None, Option("Start from this name or checkpoint.", ModelName(), "--from")] = None
+    hold: Annotated[
+        bool, Option("Keep what the starting network gives for ordinary blur and noise, and teach it only the rest.")
+    ] = False
     steps: Annotated[int | None, Option("Train for this many steps.", Number(1), default="the preset's")] = None
     minutes: Annotated[
         float | None, Option("Train for this long instead.", Number(0.001, metavar="M", whole=False))
@@ -37,13 +38,13 @@ class TrainOptions(Options):
         int | None, Option("Make samples in this many other processes.", Number(0), default="0 on a CPU")
     ] = None
     device: Device = "auto"
-    precision: Annotated[Precision, Option("Compute in this arithmetic; auto is the fastest.", Choice(_PRECISIONS))] = (
-        Precision.AUTO
-    )
+    precision: Arithmetic = Precision.AUTO
 
     def check(self) -> None:
         if self.steps and self.minutes:
             raise UsageError("give the budget as --steps or as --minutes, not both")
+        if self.hold and not (self.start and self.preset == "photo"):
+            raise UsageError("--hold is for tuning a trained network, so it needs --from and --preset photo")
 
     @property
     def recipe(self) -> Recipe:

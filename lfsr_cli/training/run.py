@@ -31,7 +31,8 @@ def run_training(
     recipe, folder = options.recipe, RunFolder(out)
     network, origin = starting_network(options)
     steps = None if options.minutes else options.steps or recipe.steps
-    plan = Plan(steps, options.minutes, options.reports, {"preset": options.preset, "start": origin})
+    hold = {"hold": True} if options.hold else {}
+    plan = Plan(steps, options.minutes, options.reports, {"preset": options.preset, "start": origin} | hold)
     reader = Reader(reading, capture_views=VIEWS)
     corpus = load_corpus(data, reader, out)
     log.info("%d light fields and %d photographs", len(corpus.scenes), len(corpus.photographs))
@@ -39,7 +40,7 @@ def run_training(
     checkpoints = [path for path in options.paths() if path.is_file()]
     Inputs([*corpus.paths, *held_out.paths, *checkpoints]).protect_from(folder.files)
     checks = replace(recipe, generated=0.0) if options.validate and held_out.scenes else recipe
-    with process_group(Hardware.choose(options.device, options.precision, training=True)) as (hardware, rank):
+    with process_group(Hardware.choose(options.device, options.precision)) as (hardware, rank):
         batches = Batches(corpus, recipe, network.description.scale, options.seed, rank)
         validation = Batches(held_out, checks, network.description.scale, _VALIDATION_SEED)
         trainer = Trainer(network, options.start is None, batches, validation, plan, hardware)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lfsr_cli.geometry.shifting import cut
-from lfsr_cli.imaging.colour import grey, to_unit
+from lfsr_cli.imaging.colour import from_unit, grey, to_unit
 from lfsr_cli.synthetic.scenes import Layer, noise_texture, render
 from lfsr_cli.training.corpus import VIEWS, Corpus
 
@@ -48,6 +48,19 @@ def photograph_texture(corpus: Corpus, side: int, random: Random) -> np.ndarray:
     """Gives RGB (side, side, 3) of a photograph that is turned, zoomed, and mirrored at its edges."""
     zoom = random.uniform(0.8, 1.8)
     return _turned_texture(photograph_crop(corpus, math.ceil(side / zoom), False, random), side, zoom, random)
+
+
+def with_strokes(texture: np.ndarray, random: Random) -> np.ndarray:
+    """Draws long bars and arcs in the texture's own colours. Made things have such edges, and a wobble in one shows."""
+    side = len(texture)
+    canvas = cv2.resize(from_unit(texture, 255, np.uint8), (2 * side, 2 * side), interpolation=cv2.INTER_CUBIC)
+    for width in np.sort(2 * 40 ** random.random(random.integers(3, 28)))[::-1]:
+        colour = (255 * random.uniform(0.4, 1.5) * texture[tuple(random.integers(side, size=2))]).clip(0, 255).tolist()
+        along = np.linspace(-1, 1, 200) * side * random.uniform(0.2, 1.5)
+        curve = (along + 1j * along**2 / side * random.normal() ** 3 / 3) * np.exp(1j * random.uniform(0, math.pi))
+        points = np.column_stack([curve.real, curve.imag]) + random.uniform(0, 2 * side, 2)
+        cv2.polylines(canvas, [(16 * points).astype(np.int32)], False, colour, round(width), cv2.LINE_AA, shift=4)
+    return cv2.resize(to_unit(canvas, 255), (side, side), interpolation=cv2.INTER_AREA)
 
 
 def _turned_texture(texture: np.ndarray, side: int, zoom: float, random: Random) -> np.ndarray:

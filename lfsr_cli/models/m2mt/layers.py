@@ -15,6 +15,7 @@ from lfsr_cli.models.m2mt import ablations
 from lfsr_cli.models.m2mt.config import HEADS, LEAK, M2MTConfig
 from lfsr_cli.models.options import Ablation
 
+_VIEWS_AT_ONCE = 5  # The tail is 16 times as wide as the rest, and would otherwise set the need for memory.
 _CUDA_GRID_LIMIT = 65535  # Fused attention on CUDA fails on a larger batch.
 
 
@@ -155,6 +156,7 @@ class ViewTransformer(nn.Module):
         return self.leave(x)
 
 
+@torch.overrides.wrap_torch_function(lambda *parts: parts)  # A kernel with gradients may then take its place.
 def view_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """Multi-head attention along the view axis of (B, N, H, W, C) tensors."""
     batch, _, height, width, _ = value.shape
@@ -179,8 +181,10 @@ class Tail(nn.Module):
         self.taps = nn.Linear(channels, 9, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        height, width = x.shape[2] * self.scale, x.shape[3] * self.scale
-        taps = self.taps(F.leaky_relu_(self.expand(x), LEAK).unflatten(4, (self.scale, self.scale, -1)))
-        taps = F.pad(taps.transpose(3, 4).reshape(*x.shape[:2], height, width, 9).float(), (0, 0, 1, 1, 1, 1))
-        shifted = [taps[:, :, i : i + height, j : j + width, 3 * i + j] for i in range(3) for j in range(3)]
-        return sum(shifted[1:], shifted[0])
+        return torch.cat([self._enlarged(views) for views in x.split(_VIEWS_AT_ONCE, 1)], 1)
+
+    def _enlarged(self, x: Tensor) -> Tensor:
+        hidden = F.leaky_relu_(self.expand(x), LEAK).unflatten(4, (self.scale, self.scale, -1))
+        size = x.shape[2] * self.scale, x.shape[3] * self.scale
+        taps = self.taps(hidden).permute(0, 1, 6, 2, 4, 3, 5).reshape(-1, 9, size[0] * size[1]).float()
+        return F.fold(taps.flip(1), size, 3, padding=1).view(*x.shape[:2], *size)

@@ -1,17 +1,14 @@
-"""`ViewTransformer` in one pass: a pixel's views stay in cache from the first linear layer to the last.
-
-In the attention, a vector holds one channel of all eight heads.
-"""
+"""`ViewTransformer` in one pass: a pixel's views stay in cache from the first linear layer to the last."""
 
 import numpy as np
 from torch import Tensor, nn
 
 from lfsr_cli.models.kernels.cpu.checks import expect
-from lfsr_cli.models.kernels.cpu.compiling import kernel, routine
+from lfsr_cli.models.kernels.cpu.compiling import kernel
 from lfsr_cli.models.kernels.cpu.matmul import ROW_BLOCK, copy_rows, in_whole_blocks, matmul, operand, scratch
 from lfsr_cli.models.kernels.cpu.norm import normalise
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
-from lfsr_cli.models.kernels.cpu.vectors import exp2, full, load, maximum, store
+from lfsr_cli.models.kernels.cpu.view_attention import attend
 from lfsr_cli.models.kernels.folding import transformer_layers
 from lfsr_cli.models.m2mt.config import HEADS
 from lfsr_cli.models.m2mt.layers import ViewTransformer
@@ -53,7 +50,7 @@ def _transform(start: int, stop: int, x: np.ndarray, weights: tuple[np.ndarray, 
             normalise(tokens, work, epsilon)
             matmul(work, query_key, wide, False, 1.0, spare)
             matmul(tokens, value, values, False, 1.0, spare)
-            _attend(wide, values, scores, work)
+            attend(wide, values, scores, work)
             matmul(work, mix, tokens, True, 1.0, spare)
             normalise(tokens, work, epsilon)
             matmul(work, widen, wide, False, 0.0, spare)
@@ -61,52 +58,3 @@ def _transform(start: int, stop: int, x: np.ndarray, weights: tuple[np.ndarray, 
             matmul(tokens, leave, work, False, 1.0, spare)
         for view in range(views):
             copy_rows(run[:, view], x[view, first : first + count])
-
-
-@routine
-def _attend(query_key: np.ndarray, values: np.ndarray, scores: np.ndarray, out: np.ndarray) -> None:
-    """Takes five queries at a time, which is enough independent sums to keep the multipliers busy."""
-    views, channels = len(scores), values.shape[1]
-    for i in range(0, len(out), ROW_BLOCK):
-        for j in range(views):
-            sum0 = sum1 = sum2 = sum3 = sum4 = full(0.0, HEADS)
-            for c in range(0, channels, HEADS):
-                key = load(query_key, (j, channels + c), HEADS)
-                sum0 += load(query_key, (i, c), HEADS) * key
-                sum1 += load(query_key, (i + 1, c), HEADS) * key
-                sum2 += load(query_key, (i + 2, c), HEADS) * key
-                sum3 += load(query_key, (i + 3, c), HEADS) * key
-                sum4 += load(query_key, (i + 4, c), HEADS) * key
-            for step, score in enumerate((sum0, sum1, sum2, sum3, sum4)):
-                store(scores, (j, step, 0), score)
-        _softmax(scores)
-        for c in range(0, channels, HEADS):
-            sum0 = sum1 = sum2 = sum3 = sum4 = full(0.0, HEADS)
-            for j in range(views):
-                value = load(values, (j, c), HEADS)
-                sum0 += load(scores, (j, 0, 0), HEADS) * value
-                sum1 += load(scores, (j, 1, 0), HEADS) * value
-                sum2 += load(scores, (j, 2, 0), HEADS) * value
-                sum3 += load(scores, (j, 3, 0), HEADS) * value
-                sum4 += load(scores, (j, 4, 0), HEADS) * value
-            for step, mixed in enumerate((sum0, sum1, sum2, sum3, sum4)):
-                store(out, (i + step, c), mixed)
-
-
-_SCORES = ROW_BLOCK * HEADS
-
-
-@routine
-def _softmax(scores: np.ndarray) -> None:
-    """Works in base 2 along the first axis, for five queries and all heads at once."""
-    top = load(scores, (0, 0, 0), _SCORES)
-    for j in range(1, len(scores)):
-        top = maximum(top, load(scores, (j, 0, 0), _SCORES))
-    summed = full(0.0, _SCORES)
-    for j in range(len(scores)):
-        weight = exp2(load(scores, (j, 0, 0), _SCORES) - top)
-        store(scores, (j, 0, 0), weight)
-        summed += weight
-    share = 1.0 / summed
-    for j in range(len(scores)):
-        store(scores, (j, 0, 0), load(scores, (j, 0, 0), _SCORES) * share)

@@ -14,7 +14,10 @@ from lfsr_cli.models.kernels.cpu.vectors import REGISTER_LANES as LANES
 from lfsr_cli.models.kernels.cpu.vectors import full, load, maximum, store
 
 _SQUARES = 4 * ROW_BLOCK  # So many are transformed together. With the weights they fill a 512 KB cache.
-_FILTER_TRANSFORM = [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]
+_ALONG_ONE_AXIS = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+_FILTER_TRANSFORM = np.einsum("ai,bj->baij", _ALONG_ONE_AXIS, _ALONG_ONE_AXIS).reshape(36, 9)
+_BIASED_FREQUENCY = 7  # This is the one product that reaches all 16 pixels with weight 1.
+_SQUARES_FOR_GRADIENT = 256
 _NOTHING = np.empty((0, 0, 0), np.float32)
 
 
@@ -22,12 +25,12 @@ class WinogradLayer:
     """Convolves (H, W, C) maps, with zero padding and a leaky ReLU. `weight` is (outputs, inputs, 3, 3)."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, leak: float, int16: bool) -> None:
-        transform = torch.tensor(_FILTER_TRANSFORM).double() / 24
-        spectra = torch.einsum("ai,ocij,bj->baoc", transform, weight.double(), transform)
+        transform = torch.tensor(_FILTER_TRANSFORM, dtype=torch.float32)
+        spectra = (transform @ weight.float().reshape(-1, 9).T).view(36, *weight.shape[:2])
         biases = spectra.new_zeros(spectra.shape[:-1])
         if bias is not None:
-            biases[1, 1] = bias  # This is the one product that reaches all 16 pixels with weight 1.
-        self.weights = operand(spectra.flatten(0, 1), biases.flatten(0, 1), int16)
+            biases[_BIASED_FREQUENCY] = bias
+        self.weights = operand(spectra, biases, int16)
         self.leak = leak
         self.outputs, self.inputs = weight.shape[:2]
 
@@ -53,6 +56,44 @@ class WinogradLayer:
                 expect(output, *source.shape[:2], self.outputs)
 
 
+def filter_gradient(sources: np.ndarray, gradients: np.ndarray) -> Tensor:
+    """Gives that of the weights (outputs, inputs, 3, 3), from maps (N, H, W, C) and the gradients of their results."""
+    count, height, width, inputs = expect(sources, None, None, None, None).shape
+    outputs = expect(gradients, count, height, width, None).shape[3]
+    squares = count * ((height + 3) // 4) * ((width + 3) // 4)
+    # An odd length keeps the frequencies from falling on the same lines of the cache.
+    left, right = (torch.empty(37, _SQUARES_FOR_GRADIENT + 1, channels) for channels in (outputs, inputs))
+    sums = torch.zeros(36, outputs, inputs)
+    for first in range(0, squares, _SQUARES_FOR_GRADIENT):
+        taken = min(_SQUARES_FOR_GRADIENT, squares - first)
+        in_parallel(_both_into_spectra, taken, first, sources, gradients, right.numpy(), left.numpy())
+        sums.baddbmm_(left[1:, :taken].mT, right[1:, :taken])
+    return (sums.flatten(1).T @ sums.new_tensor(_FILTER_TRANSFORM)).view(outputs, inputs, 3, 3)
+
+
+@kernel
+def _both_into_spectra(
+    start: int, stop: int, first: int, sources: np.ndarray, gradients: np.ndarray, right: np.ndarray, left: np.ndarray
+) -> None:
+    """Takes the squares from `first` on, counted through all the maps."""
+    _, height, width, channels = sources.shape
+    border, edge = scratch((6, 6, channels)), scratch((6, 6, gradients.shape[3]))
+    half_done, across = scratch((6, 6, LANES)), (width + 3) // 4
+    for slot in range(start, stop):
+        index, square = divmod(first + slot, across * ((height + 3) // 4))
+        y, x = 4 * (square // across), 4 * (square % across)
+        _into_spectrum(sources[index], y - 1, x - 1, right, slot, border, half_done)
+        gradient = gradients[index]
+        if y + 4 > height or x + 4 > width:
+            _copy_with_padding(gradient, y, x, edge)
+            y, x, gradient = 0, 0, edge
+        for c in range(0, gradient.shape[2], LANES):
+            for i in range(4):
+                _store_six(half_done, 0, i, 0, _backward_transposed(gradient, y + i, x, c))
+            for j in range(6):
+                _store_six(left, 1 + 6 * j, slot, c, _backward_transposed(half_done, j, 0, 0))
+
+
 @kernel
 def _convolve(
     start: int,
@@ -65,7 +106,7 @@ def _convolve(
     skip: np.ndarray,
 ) -> None:
     """Computes the rows of 4x4 squares from `start` to `stop`."""
-    height, width, channels = source.shape
+    _, width, channels = source.shape
     spectra = scratch((38, _SQUARES, max(channels, target.shape[2])))
     border, half_done = scratch((6, 6, channels)), scratch((6, 6, LANES))
     across = (width + 3) // 4
@@ -73,11 +114,7 @@ def _convolve(
         count = min(_SQUARES, stop * across - first)
         for slot in range(count):
             row, column = divmod(first + slot, across)
-            y, x, near = 4 * row - 1, 4 * column - 1, source
-            if y < 0 or x < 0 or y + 6 > height or x + 6 > width:
-                _copy_with_padding(source, y, x, border)
-                y, x, near = 0, 0, border
-            _into_spectrum(near, y, x, spectra, slot, half_done)
+            _into_spectrum(source, 4 * row - 1, 4 * column - 1, spectra, slot, border, half_done)
         # Each product lands on the one before its input, so one buffer serves both.
         for frequency in range(36):
             inputs = in_whole_blocks(spectra[frequency + 1], count)
@@ -98,7 +135,12 @@ def _copy_with_padding(source: np.ndarray, y: int, x: int, square: np.ndarray) -
 
 
 @inlined
-def _into_spectrum(source: np.ndarray, y: int, x: int, spectra: np.ndarray, slot: int, half_done: np.ndarray) -> None:
+def _into_spectrum(
+    source: np.ndarray, y: int, x: int, spectra: np.ndarray, slot: int, border: np.ndarray, half_done: np.ndarray
+) -> None:
+    if y < 0 or x < 0 or y + 6 > len(source) or x + 6 > source.shape[1]:
+        _copy_with_padding(source, y, x, border)
+        y, x, source = 0, 0, border
     for c in range(0, source.shape[2], LANES):
         for i in range(6):
             _store_six(half_done, 0, i, 0, _forward(_load_six(source, y + i, x, c, 0, 1)))
@@ -171,3 +213,12 @@ def _forward(d: Any) -> Any:
 def _backward(m: Any) -> Any:
     sum12, gap12, sum34, gap34 = m[1] + m[2], m[1] - m[2], m[3] + m[4], m[3] - m[4]
     return m[0] + sum12 + sum34, gap12 + 2.0 * gap34, sum12 + 4.0 * sum34, gap12 + 8.0 * gap34 + m[5]
+
+
+@inlined
+def _backward_transposed(array: np.ndarray, i: int, j: int, c: int) -> Any:
+    """Spreads the gradients of four outputs in a row over the six products that made them."""
+    g0, g1 = load(array, (i, j, c), LANES), load(array, (i, j + 1, c), LANES)
+    g2, g3 = load(array, (i, j + 2, c), LANES), load(array, (i, j + 3, c), LANES)
+    even, odd, far_even, far_odd = g0 + g2, g1 + g3, g0 + 4.0 * g2, 2.0 * g1 + 8.0 * g3
+    return g0, even + odd, even - odd, far_even + far_odd, far_even - far_odd, g3
