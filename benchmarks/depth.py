@@ -16,12 +16,12 @@ import skimage.data
 import lfsr_cli
 from lfsr_cli.imaging.colour import from_unit
 from lfsr_cli.lightfield import each_view, grid_positions
-from lfsr_cli.training.degradation import sensor_noise
 from lfsr_cli.synthetic.camera import ILLUM
 from lfsr_cli.synthetic.scenes import Layer, render
 from lfsr_cli.training import samples
 from lfsr_cli.training.captures import Shot
 from lfsr_cli.training.corpus import Corpus
+from lfsr_cli.training.degradation import sensor_noise
 
 TEXTURES = ("astronaut", "chelsea", "coffee", "immunohistochemistry")
 SIDE = 160
@@ -33,7 +33,9 @@ def smooth_noise(side: int, random: np.random.Generator) -> np.ndarray:
     return cv2.resize(random.standard_normal((5, 5), np.float32), (side, side), interpolation=cv2.INTER_CUBIC)
 
 
-def layered(corpus: Corpus, random: np.random.Generator, contrast: float = 1, noise: float = 0.5, gloss: float = 0) -> Scene:
+def layered(
+    corpus: Corpus, random: np.random.Generator, contrast: float = 1, noise: float = 0.5, gloss: float = 0
+) -> Scene:
     layers, truth = [], np.zeros((SIDE, SIDE), np.float32)
     canvas, line = SIDE + 32, np.arange(SIDE) - (SIDE - 1) / 2
     for disparity in np.sort(random.uniform(-1.8, 1.8, 3)):
@@ -43,7 +45,9 @@ def layered(corpus: Corpus, random: np.random.Generator, contrast: float = 1, no
         down, right = random.uniform(-1, 1, 2) ** 3 / SIDE
         cover = samples.cutout(canvas, random) if layers else None
         layers.append(Layer(texture, disparity, (down, right), cover))
-        truth = np.where(cover is None or cover[16:-16, 16:-16] > 0.5, disparity + down * line[:, None] + right * line, truth)
+        truth = np.where(
+            cover is None or cover[16:-16, 16:-16] > 0.5, disparity + down * line[:, None] + right * line, truth
+        )
     views = render(layers, (5, 5), (SIDE, SIDE))
     sheen = np.stack([smooth_noise(SIDE, random) for _ in range(2)])
     views *= 1 + gloss * np.tensordot(grid_positions((5, 5)) - 2, sheen, 1)[..., None]
@@ -53,7 +57,9 @@ def layered(corpus: Corpus, random: np.random.Generator, contrast: float = 1, no
 
 def captured(corpus: Corpus, random: np.random.Generator) -> Scene:
     shot = Shot.drawn(corpus, ILLUM, SIDE * 3 // 4, random, for_training=False)
-    return shot.decoded(None, random)[0], cv2.resize(shot.disparity(), shot.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return shot.decoded(None, random)[0], cv2.resize(
+        shot.disparity(), shot.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT
+    )
 
 
 KINDS: dict[str, Callable[[Corpus, np.random.Generator], Scene]] = {

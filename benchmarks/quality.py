@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 import lfsr_cli
 from lfsr_cli import lightfield
@@ -31,14 +32,20 @@ def each_view(change: Change) -> Change:
     return functools.partial(lightfield.each_view, change)
 
 
-def jpeg(quality: int) -> Change:
+def compressed(suffix: str, setting: int, quality: int) -> Change:
     def compress(view: np.ndarray) -> np.ndarray:
-        _, content = cv2.imencode(
-            ".jpg", from_unit(view, 255, np.uint8)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality]
-        )
+        _, content = cv2.imencode(suffix, from_unit(view, 255, np.uint8)[..., ::-1], [setting, quality])
         return to_unit(cv2.imdecode(content, cv2.IMREAD_COLOR_RGB), 255)
 
     return each_view(compress)
+
+
+def jpeg(quality: int) -> Change:
+    return compressed(".jpg", cv2.IMWRITE_JPEG_QUALITY, quality)
+
+
+def crisp(view: np.ndarray) -> np.ndarray:
+    return cv2.filter2D(view, -1, np.array([[0, -0.25, 0], [-0.25, 2, -0.25], [0, -0.25, 0]]))
 
 
 def shear(pixels: int) -> Change:
@@ -51,8 +58,8 @@ def shear(pixels: int) -> Change:
     return change
 
 
-def noise(views: np.ndarray) -> np.ndarray:
-    return views + np.random.default_rng(0).normal(0, 5 / 255, views.shape).astype(np.float32)
+def noise(views: np.ndarray, level: float = 5) -> np.ndarray:
+    return views + np.random.default_rng(0).normal(0, level / 255, views.shape).astype(np.float32)
 
 
 def as_bytes(views: np.ndarray) -> np.ndarray:
@@ -83,6 +90,10 @@ def cases(scale: int) -> dict[str, tuple[Change | None, Change | None, list[str]
     def box(view: np.ndarray) -> np.ndarray:
         return cv2.resize(view, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA)
 
+    def lanczos(view: np.ndarray) -> np.ndarray:
+        size = view.shape[1] // scale, view.shape[0] // scale
+        return np.dstack([Image.fromarray(plane).resize(size, Image.Resampling.LANCZOS) for plane in cv2.split(view)])
+
     def after_reduction(change: Change) -> Change:
         return lambda views: change(matlab_resize(views, 1 / scale))
 
@@ -104,6 +115,11 @@ def cases(scale: int) -> dict[str, tuple[Change | None, Change | None, list[str]
         "JPEG 50": (None, after_reduction(jpeg(50)), ["auto"]),
         "JPEG 80": (None, after_reduction(jpeg(80)), ["auto"]),
         "sharpened": (None, after_reduction(each_view(lambda view: unsharp(view, 1))), ["auto"]),
+        "sharpened by a 3x3 kernel": (None, after_reduction(each_view(crisp)), ["auto"]),
+        "sharpened widely": (None, after_reduction(each_view(lambda view: unsharp(view, 0.6, 2.5))), ["auto"]),
+        "Lanczos, 8 bits": (None, lambda views: as_bytes(each_view(lanczos)(views)), ["auto"]),
+        "lossy WebP": (None, after_reduction(compressed(".webp", cv2.IMWRITE_WEBP_QUALITY, 80)), ["auto"]),
+        "faint noise": (None, after_reduction(lambda views: noise(views, 1.5)), ["auto"]),
         "NaN and 1e9": (None, after_reduction(wild), ["auto"]),
     }
 

@@ -14,6 +14,9 @@ class Form(StrEnum):
     LENSLET = "lenslet"
     QUILT = "quilt"
     ANIMATION = "animation"
+    VIDEO = "video"
+    STEREO = "stereo"
+    ANAGLYPH = "anaglyph"
     FRAMES = "frames"
     NPY = "npy"
     NPZ = "npz"
@@ -29,6 +32,9 @@ ARRAY_FORMS = {".npy": Form.NPY, ".h5": Form.H5, ".hdf5": Form.H5, ".mat": Form.
 """The forms of arrays that lfsr writes, by their extensions."""
 PACKED_FORMS = (Form.MOSAIC, Form.LENSLET)
 """The forms that hold every view in one image, and lose nothing."""
+LOOP_FORMS = (Form.VIDEO, Form.ANIMATION)
+SHOWN_FORMS = (*LOOP_FORMS, Form.STEREO, Form.ANAGLYPH, Form.QUILT)
+"""The forms that are rendered from the central picture and its depth."""
 
 
 class ImageFormat(StrEnum):
@@ -37,6 +43,7 @@ class ImageFormat(StrEnum):
     JPEG = "jpeg"
     WEBP = "webp"
     GIF = "gif"
+    MP4 = "mp4"
 
     @classmethod
     def _missing_(cls, value: object) -> "ImageFormat | None":
@@ -49,6 +56,7 @@ class ImageFormat(StrEnum):
 
 
 STILL_FORMATS = (ImageFormat.PNG, ImageFormat.TIFF, ImageFormat.JPEG, ImageFormat.WEBP)
+LOOP_FORMATS = (ImageFormat.MP4, ImageFormat.WEBP, ImageFormat.GIF)
 FORMAT_OF_SUFFIX = {
     **{image_format.suffix: image_format for image_format in STILL_FORMATS},
     ".tiff": ImageFormat.TIFF,

@@ -10,6 +10,7 @@ from lfsr_cli.errors import InputError
 from lfsr_cli.formats.options import ConvertOptions, ReadOptions, WriteOptions
 from lfsr_cli.options import AnyPath, Option, Overwrite, Recursive, spread_options
 from lfsr_cli.progress import Progress, unreported
+from lfsr_cli.rendering.options import MotionOptions
 
 if TYPE_CHECKING:
     import numpy as np
@@ -33,7 +34,12 @@ def load(path: AnyPath, *, reading: ReadOptions) -> "LightField":
 
 @spread_options("to")
 def save(
-    light_field: "LightField | np.ndarray", path: AnyPath, *, writing: WriteOptions, overwrite: Overwrite = False
+    light_field: "LightField | np.ndarray",
+    path: AnyPath,
+    *,
+    writing: WriteOptions,
+    motion: MotionOptions,
+    overwrite: Overwrite = False,
 ) -> None:
     """Writes a light field. It appears whole or not at all.
 
@@ -45,15 +51,15 @@ def save(
     from lfsr_cli.formats.targets import Out, Target
     from lfsr_cli.formats.writing import claim_place
     from lfsr_cli.lightfield import LightField
-    from lfsr_cli.rendering.writing import write_light_field
+    from lfsr_cli.rendering.writing import check_motion, write_light_field
 
     if not isinstance(light_field, LightField):
         light_field = LightField.from_array(light_field)
-    target = Target.at(Out.parse(path), writing.to, writing)
+    target = check_motion(Target.at(Out.parse(path), writing.to, writing), motion)
     target = replace(target, form=target.form_for(light_field))
     place = target.path if target.path.name not in ("", "..") else target.path.resolve()
     with atomic.staged(place, claim_place(target, overwrite, is_named=True)) as staging:
-        write_light_field(light_field, replace(target, path=staging.folder / place.name), writing.strip)
+        write_light_field(light_field, replace(target, path=staging.folder / place.name), writing.strip, motion)
 
 
 @spread_options()
@@ -63,6 +69,7 @@ def convert(
     *,
     progress: Progress = unreported,
     writing: ConvertOptions,
+    motion: MotionOptions,
     reading: ReadOptions,
     batch: BatchOptions,
 ) -> Data:
@@ -77,7 +84,9 @@ def convert(
     from lfsr_cli.batch.tasks import Convert
     from lfsr_cli.formats.reading import Reader
 
-    return run_batch(Convert(reader=Reader(reading), writing=writing), as_paths(inputs), out, batch, progress)
+    return run_batch(
+        Convert(reader=Reader(reading), writing=writing, motion=motion), as_paths(inputs), out, batch, progress
+    )
 
 
 @spread_options(omit=("views",))

@@ -10,13 +10,15 @@ from lfsr_cli.formats.options import PictureOptions, ReadOptions, WriteOptions
 from lfsr_cli.forms import Form
 from lfsr_cli.options import AnyPath, spread_options
 from lfsr_cli.progress import Progress, unreported
-from lfsr_cli.rendering.options import VIEWER_VIEWS, DepthOptions, RefocusOptions, ViewerOptions
+from lfsr_cli.rendering.options import DepthOptions, EnlargeOptions, MotionOptions, RefocusOptions, ViewerOptions
 from lfsr_cli.upscaling.options import CAPTURE_VIEWS, UpscaleOptions
 
 if TYPE_CHECKING:
     import numpy as np
 
     from lfsr_cli.lightfield import LightField
+
+_RARE = ("tta", "chroma", "model_file")
 
 
 @spread_options("scale", "model")
@@ -28,6 +30,7 @@ def upscale(
     progress: Progress = unreported,
     upscaling: UpscaleOptions,
     writing: WriteOptions,
+    motion: MotionOptions,
     reading: ReadOptions,
     batch: BatchOptions,
 ) -> "LightField | Data":
@@ -45,23 +48,26 @@ def upscale(
 
     center_only = center_only or writing.to == Form.CENTER
     writing = replace(writing, to=Form.CENTER) if center_only else writing
-    task = Upscale(reader=Reader(reading, capture_views=CAPTURE_VIEWS), upscaling=upscaling, writing=writing)
+    task = Upscale(
+        reader=Reader(reading, capture_views=CAPTURE_VIEWS), upscaling=upscaling, writing=writing, motion=motion
+    )
     if out is not None:
         return run_batch(task, as_paths(light_field), out, batch, progress)
-    refuse_without_out(replace(writing, to=None) if center_only else writing, batch)
+    refuse_without_out(replace(writing, to=None) if center_only else writing, motion, batch)
     source = as_source(light_field)
     views = task.take(source, center_only)
     with naming(source):
         return task.upscaled(views, center_only, progress).stream.collect()
 
 
-@spread_options()
+@spread_options(omit=_RARE)
 def refocus(
     light_field: Inputs,
     *,
     out: AnyPath | None = None,
     progress: Progress = unreported,
     focus: RefocusOptions,
+    enlarging: EnlargeOptions,
     writing: PictureOptions,
     reading: ReadOptions,
     batch: BatchOptions,
@@ -73,29 +79,29 @@ def refocus(
         out: Where to write, as `lfsr refocus -o` does. The summary of the batch is then returned.
         progress: A function that is told the share of the work that is done, from 0 to 1.
     """
+    from lfsr_cli.batch.picture_tasks import Refocus
     from lfsr_cli.batch.run import run_batch
-    from lfsr_cli.batch.tasks import Refocus
     from lfsr_cli.formats.reading import Reader
-    from lfsr_cli.rendering import refocusing
 
-    task = Refocus(reader=Reader(reading), focus=focus, writing=writing)
+    task = Refocus(reader=Reader(reading), upscaling=enlarging.if_asked(), focus=focus, writing=writing)
     if out is not None:
         return run_batch(task, as_paths(light_field), out, batch, progress)
     refuse_without_out(writing, batch)
     source = as_source(light_field)
     views = task.reader.take(source)
     with naming(source):
-        pictures = list(refocusing.refocus(views, focus, progress).pictures)
+        pictures = list(task.refocused(views, progress)[0].pictures)
     return pictures if focus.stack else pictures[0]
 
 
-@spread_options()
+@spread_options(omit=(*_RARE, "strength"))
 def depth(
     light_field: Inputs,
     *,
     out: AnyPath | None = None,
     progress: Progress = unreported,
     scoring: DepthOptions,
+    enlarging: EnlargeOptions,
     reading: ReadOptions,
     batch: BatchOptions,
 ) -> "np.ndarray | Data":
@@ -106,12 +112,11 @@ def depth(
         out: Where to write, as `lfsr depth -o` does. The summary of the batch is then returned, with any scores.
         progress: A function that is told the share of the work that is done, from 0 to 1.
     """
+    from lfsr_cli.batch.picture_tasks import Depth
     from lfsr_cli.batch.run import run_batch
-    from lfsr_cli.batch.tasks import Depth
     from lfsr_cli.formats.reading import Reader
-    from lfsr_cli.rendering.depth_map import with_full_depth
 
-    task = Depth(reader=Reader(reading), scoring=scoring)
+    task = Depth(reader=Reader(reading), upscaling=enlarging.if_asked(), scoring=scoring)
     if scoring.truth and (out is None or batch.recursive or len(as_paths(light_field)) > 1):
         raise UsageError("--truth scores the one input that is written to an output")
     if out is not None:
@@ -120,7 +125,7 @@ def depth(
     source = as_source(light_field)
     views = task.reader.take(source)
     with naming(source):
-        return with_full_depth(views).disparity
+        return task.searched(views, progress)[0].full_size_disparity()
 
 
 @spread_options()
@@ -141,13 +146,18 @@ def view(
         out: Where to write, as `lfsr view -o` does. The summary of the batch is then returned.
         progress: A function that is told the share of the work that is done, from 0 to 1.
     """
+    from lfsr_cli.batch.gallery import update_index
+    from lfsr_cli.batch.picture_tasks import View
     from lfsr_cli.batch.run import run_batch
-    from lfsr_cli.batch.tasks import View
     from lfsr_cli.formats.reading import Reader
+    from lfsr_cli.formats.targets import Out
 
-    task = View(reader=Reader(reading, VIEWER_VIEWS), viewer=viewer, upscaling=None if viewer.as_is else upscaling)
+    task = View(reader=Reader(reading), viewer=viewer, upscaling=None if viewer.as_is else upscaling)
     if out is not None:
-        return run_batch(task, as_paths(light_field), out, batch, progress)
+        place = Out.parse(out)
+        summary = run_batch(task, as_paths(light_field), out, batch, progress)
+        index = None if place.is_file or batch.dry_run else update_index(place.path)
+        return summary | ({"index": str(index)} if index else {})
     refuse_without_out(batch)
     source = as_source(light_field)
     views = task.reader.take(source)

@@ -25,7 +25,12 @@ log = logging.getLogger(__name__)
 FOLDER_NAME = ".lfsr"
 VERSION = 2
 _RECORD_NAME = "record.json"
-_OTHER_CONTENTS = {"white_image": "another white image", "model_file": "another model file", "truth": "another truth"}
+_OTHER_CONTENTS = {
+    "white_image": "another white image",
+    "model_file": "another model file",
+    "truth": "another truth",
+    "depth": "another depth map",
+}
 
 
 class State(Enum):

@@ -12,6 +12,7 @@ from lfsr_cli.formats.sniffing import form_of
 from lfsr_cli.forms import Form
 
 _DEFAULTS = {"chroma": "auto", "aperture": 1.0, "border": 15}
+_VIEWER_VIEWS = 5  # A page held so many unless the user asked for others.
 _RENAMED = {"form": "to"}
 _KEPT_ELSEWHERE = ("task", "input", "reading", "upscaling", "truth")
 
@@ -26,10 +27,13 @@ def upgraded(old: dict[str, Any], current: Recipe, source: Path) -> Recipe:
     """Gives the recipe of today that stands for `old`. What that did not record is taken to be as in `current`."""
     with contextlib.suppress(KeyError, TypeError, AttributeError):  # A damaged recipe matches no other.
         contents = {**current["contents"], "truth": current["contents"].get("truth", "?") if old.get("truth") else None}
+        settings = _settings(old, is_capture=form_of(source) == Form.RAW)
+        if old["task"] == "View" and settings.get("views") == _VIEWER_VIEWS and "views" not in current["settings"]:
+            del settings["views"]
         return {
             "command": command_of(old),
             "input": current["input"] if old["input"] in _fingerprints(source) else None,
-            "settings": _settings(old, is_capture=form_of(source) == Form.RAW),
+            "settings": settings,
             "contents": contents,
         }
     return {}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from lfsr_cli.errors import InputError, about
 from lfsr_cli.files.identity import digest, is_folder
 from lfsr_cli.formats.reading import Reader
 from lfsr_cli.formats.sniffing import form_of
@@ -17,6 +18,8 @@ from lfsr_cli.lightfield import LightField
 from lfsr_cli.lytro.frames import open_capture
 from lfsr_cli.options import Options
 from lfsr_cli.progress import Progress
+from lfsr_cli.rendering.options import SceneOptions
+from lfsr_cli.rendering.scene import Scene
 from lfsr_cli.upscaling.options import UpscaleOptions
 
 if TYPE_CHECKING:
@@ -67,6 +70,17 @@ class Task:
         result = self.upscaler().run(light_field, center_only, progress)
         result.announce()
         return result
+
+    def scene(
+        self, light_field: LightField, options: SceneOptions, progress: Progress, **settings: Any
+    ) -> tuple[Scene, Facts]:
+        """Finds the depth, and enlarges the central view if the task enlarges. `settings` are those of a `Scene`."""
+        light_field.require_views()
+        light_field = light_field.upright()
+        result = self.upscaled(light_field, True, progress) if self.upscaling else None
+        scene = Scene(light_field, options, result.stream.collect() if result else None, **settings)
+        notes = (result.notes + result.warnings if result else []) + scene.viewpoints.warnings
+        return scene, ({"model": result.model} if result else {}) | ({"notes": notes} if notes else {})
 
     def on(self, device: str) -> Self:
         return replace(self, upscaling=replace(self.upscaling, device=device)) if self.upscaling else self
@@ -120,8 +134,14 @@ class Task:
         return hashlib.sha1(os.fsencode("".join(lines))).hexdigest()
 
     def _contents(self) -> dict[str, Any]:
-        """Gives the hashes of any further files on which the result depends."""
-        return {}
+        """Gives the hashes of the maps that the options name."""
+        contents = {}
+        for group in self._groups().values():
+            for name in ("truth", "depth"):
+                if path := getattr(group, name, None):
+                    with about(path, InputError):
+                        contents[name] = digest(path)
+        return contents
 
     def _groups(self) -> dict[str, Options]:
         return {name: value for name, value in vars(self).items() if isinstance(value, Options)}

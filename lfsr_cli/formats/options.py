@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from lfsr_cli.errors import UsageError
-from lfsr_cli.forms import STILL_FORMATS, Form, ImageFormat
+from lfsr_cli.forms import SHOWN_FORMS, STILL_FORMATS, Form, ImageFormat
 from lfsr_cli.options import Choice, Number, Option, Options, Pair, PathName, Text
 
 ALL: Literal["all"] = "all"
@@ -14,7 +14,7 @@ DEFAULT_QUALITY = 95
 _LAYOUTS = {"views": Form.VIEWS, "single": Form.IMAGE, "mosaic": Form.MOSAIC, "lenslet": Form.LENSLET}
 _WRITTEN_FORMS = (
     *(Form.VIEWS, Form.CENTER, Form.NPY, Form.H5, Form.MAT),
-    *(Form.MOSAIC, Form.LENSLET, Form.ANIMATION, Form.QUILT),
+    *(Form.MOSAIC, Form.LENSLET, *SHOWN_FORMS),
 )
 
 
@@ -88,7 +88,7 @@ class WriteOptions(PictureOptions):
     ] = None
     image_format: Annotated[
         ImageFormat | None,
-        Option("Write images in this format; gif is for animations.", Choice(ImageFormat), "--format -f", "png"),
+        Option("Write images in this format; gif and mp4 are for videos.", Choice(ImageFormat), "--format -f", "png"),
     ] = None
 
     @property

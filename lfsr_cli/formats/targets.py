@@ -11,18 +11,23 @@ from lfsr_cli.files.identity import is_folder
 from lfsr_cli.files.names import fitting_name
 from lfsr_cli.formats.images.writing import Encoding
 from lfsr_cli.formats.options import DEFAULT_QUALITY, PictureOptions
-from lfsr_cli.forms import ARRAY_FORMS, FORMAT_OF_SUFFIX, STILL_FORMATS, Form, ImageFormat
+from lfsr_cli.forms import ARRAY_FORMS, FORMAT_OF_SUFFIX, LOOP_FORMATS, LOOP_FORMS, STILL_FORMATS, Form, ImageFormat
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.options import AnyPath
 
-_STILL_FORMS = [Form.CENTER, Form.PREVIEW, Form.MOSAIC, Form.LENSLET, Form.QUILT]
+_STILL_FORMS = [Form.CENTER, Form.PREVIEW, Form.MOSAIC, Form.LENSLET, Form.QUILT, Form.STEREO, Form.ANAGLYPH]
 _FORMS_OF_SUFFIX = {
     **{suffix: [form] for suffix, form in ARRAY_FORMS.items()},
     **dict.fromkeys(FORMAT_OF_SUFFIX, _STILL_FORMS),
-    ".webp": [*_STILL_FORMS, Form.ANIMATION],
-    ".gif": [Form.ANIMATION],
+    ".webp": [*_STILL_FORMS, *LOOP_FORMS],
+    ".gif": [Form.ANIMATION, Form.VIDEO],
+    ".mp4": [Form.VIDEO, Form.ANIMATION],
 }
-_USUAL_FORMATS: dict[Form | None, ImageFormat] = {Form.ANIMATION: ImageFormat.WEBP, Form.PREVIEW: ImageFormat.JPEG}
+_USUAL_FORMATS: dict[Form | None, ImageFormat] = {
+    Form.VIDEO: ImageFormat.MP4,
+    Form.ANIMATION: ImageFormat.WEBP,
+    Form.PREVIEW: ImageFormat.JPEG,
+}
 _WRITTEN_BACK_AS = {
     Form.MOSAIC: Form.MOSAIC,
     Form.FRAMES: Form.MOSAIC,
@@ -69,12 +74,13 @@ class Target:
     @classmethod
     def named(cls, stem: Path, form: Form | None, options: PictureOptions, ending: str = "") -> Self:
         """Adds `ending` to the name, and then the extension that the form calls for."""
-        is_animation = form == Form.ANIMATION
         image_format = options.image_format or (
             ImageFormat.TIFF if options.linear else _USUAL_FORMATS.get(form, ImageFormat.PNG)
         )
-        if image_format not in ((ImageFormat.WEBP, ImageFormat.GIF) if is_animation else STILL_FORMATS):
-            raise UsageError("an animation is WebP or GIF, and nothing else is GIF; change --to or -f")
+        if image_format not in (LOOP_FORMATS if form in LOOP_FORMS else STILL_FORMATS):
+            raise UsageError(
+                "a video or an animation is MP4, WebP or GIF, and nothing else is MP4 or GIF; change --to or -f"
+            )
         if form in ARRAY_FORMS.values():
             ending += f".{form}"
         elif form != Form.VIEWS:
@@ -91,7 +97,7 @@ class Target:
         path = out.require_suffix(_FORMS_OF_SUFFIX)
         suffix = path.suffix.lower()
         fitting = _FORMS_OF_SUFFIX[suffix]
-        own_format = ImageFormat.GIF if suffix == ".gif" else FORMAT_OF_SUFFIX.get(suffix)
+        own_format = ImageFormat(suffix[1:]) if fitting[0] in LOOP_FORMS else FORMAT_OF_SUFFIX.get(suffix)
         if form is not None and form not in fitting:
             raise UsageError(f"{path}: --to {form} cannot be written to a {suffix} file; change one of them")
         if options.image_format not in (None, own_format):
@@ -99,7 +105,7 @@ class Target:
                 f"{path}: -f {options.image_format} cannot be written to a {suffix} file; change one of them"
             )
         encoding = _encoding(own_format or ImageFormat.PNG, options)
-        return cls(path, fitting[0] if len(fitting) == 1 else form, encoding, exact=True)
+        return cls(path, form if fitting[0] == Form.CENTER else fitting[0], encoding, exact=True)
 
     def form_for(self, light_field: LightField) -> Form:
         if self.form is not None or light_field.grid == (1, 1):

@@ -48,7 +48,9 @@ def stripped(stream: ViewStream) -> ViewStream:
     if profile := profile_of(stream.metadata, is_grey=stream.shape[4] < 3):
         stream = stream.map(functools.partial(in_srgb, white=stream.white, profile=profile))
     known = stream.metadata
-    return replace(stream, metadata=Metadata(dpi=known.dpi, quilt=known.quilt, brightest=known.brightest))
+    return replace(
+        stream, metadata=Metadata(source=known.source, dpi=known.dpi, quilt=known.quilt, brightest=known.brightest)
+    )
 
 
 def claim_place(

@@ -76,6 +76,10 @@ def srgb_to_linear(encoded: np.ndarray) -> np.ndarray:
     return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
 
 
+def linear_to_srgb(linear: np.ndarray) -> np.ndarray:
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
 def linear_to_srgb16(linear: np.ndarray) -> np.ndarray:
     """Puts linear light (H, W, C), as floats in 0..1 or as uint16, under sRGB's curve. The result is uint16."""
     return _srgb_table().take(linear if linear.dtype == np.uint16 else from_unit(linear, 65535, np.uint16))
@@ -83,6 +87,4 @@ def linear_to_srgb16(linear: np.ndarray) -> np.ndarray:
 
 @functools.cache
 def _srgb_table() -> np.ndarray:
-    linear = np.linspace(0, 1, 65536)
-    encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return np.round(65535 * encoded).astype(np.uint16)
+    return np.round(65535 * linear_to_srgb(np.linspace(0, 1, 65536))).astype(np.uint16)

@@ -12,10 +12,14 @@ from lfsr_cli.lightfield import LightField, each_view
 
 def bicubic(picture: np.ndarray, scale: int) -> np.ndarray:
     """Enlarges (H, W[, C]) floats as PyTorch does: a = -0.75, edges repeated."""
-    height, width = scale * picture.shape[0], scale * picture.shape[1]
-    return cv2.resize(picture, (width, height), interpolation=cv2.INTER_CUBIC).reshape(
-        height, width, *picture.shape[2:]
-    )
+    return resized(picture, (scale * picture.shape[0], scale * picture.shape[1]))
+
+
+def resized(picture: np.ndarray, size: tuple[int, ...], method: int | None = None) -> np.ndarray:
+    """Gives (H, W[, C]) this height and width. By default it is averaged down, or enlarged by bicubic."""
+    if method is None:
+        method = cv2.INTER_AREA if size[1] < picture.shape[1] else cv2.INTER_CUBIC
+    return cv2.resize(picture, (size[1], size[0]), interpolation=method).reshape(*size, *picture.shape[2:])
 
 
 def reduced_views(views: np.ndarray, factor: float) -> np.ndarray:
@@ -26,8 +30,7 @@ def reduced_views(views: np.ndarray, factor: float) -> np.ndarray:
 
     def reduced(view: np.ndarray) -> np.ndarray:
         supported = view.astype(np.float32, copy=False) if view.dtype.kind == "f" else view
-        small = cv2.resize(supported, (width, height), interpolation=cv2.INTER_AREA)
-        return small.reshape(height, width, *view.shape[2:]).astype(view.dtype, copy=False)
+        return resized(supported, (height, width), cv2.INTER_AREA).astype(view.dtype, copy=False)
 
     return each_view(reduced, views)
 

@@ -65,6 +65,10 @@ def camera_settings(exif: bytes | None) -> dict[str, str | float]:
     return {name: value for name, value in settings.items() if not (isinstance(value, float) and math.isnan(value))}
 
 
+def is_from_lytro(exif: bytes | None) -> bool:
+    return str(camera_settings(exif).get("make")).lower().startswith("lytro")
+
+
 def has_location(exif: bytes | None) -> bool:
     return ExifTags.GPS.GPSLatitude in parsed(exif).get_ifd(ExifTags.IFD.GPSInfo)
 

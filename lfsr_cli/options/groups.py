@@ -81,6 +81,10 @@ class Options:
         """Gives what makes the result differ. Defaults are left out, so a new option outdates no finished output."""
         return {declared.name: value for declared, value in self._given() if declared.option.is_setting}
 
+    def as_arguments(self) -> list[str]:
+        """Spells the options that were given as on the command line. They must each take one value."""
+        return [f"{declared.flags[0]}={declared.option.value.text(value)}" for declared, value in self._given()]
+
     def paths(self) -> list[Path]:
         """Lists the files and folders that the options name. They are inputs, and no output may replace them."""
         return [path for declared, value in self._given() for path in declared.option.value.paths(value)]

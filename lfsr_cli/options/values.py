@@ -25,6 +25,10 @@ class Value:
         """Completes the message "The option takes ..."."""
         return self.metavar
 
+    def text(self, value: Any) -> str:
+        """Gives a parsed value as it would be typed."""
+        return str(value)
+
     def paths(self, value: Any) -> list[Path]:
         """Lists the files or folders that a parsed value names."""
         return []
@@ -64,6 +68,9 @@ class Choice(Value):
                     return value
         raise ValueError
 
+    def text(self, value: Any) -> str:
+        return next(spelling for spelling, each in self._values.items() if each == value)
+
     def expected(self) -> str:
         *others, last = self._values
         return f"{', '.join(others)} or {last}"
@@ -98,16 +105,22 @@ class Number(Value):
 
 @dataclass(frozen=True)
 class Pair(Value):
-    """Two whole numbers, as a tuple or as text such as 9x9."""
+    """Two numbers, as a tuple or as text such as 9x9."""
 
     metavar: str
     example: str
     each: Number
 
-    def parse(self, given: Any) -> tuple[int, int]:
-        separator = self.example.strip("0123456789")
-        first, second = re.split(separator, given, flags=re.IGNORECASE) if isinstance(given, str) else given
+    def parse(self, given: Any) -> tuple[Any, Any]:
+        first, second = re.split(self._separator, given, flags=re.IGNORECASE) if isinstance(given, str) else given
         return self.each.parse(first), self.each.parse(second)
+
+    def text(self, value: tuple[Any, Any]) -> str:
+        return self._separator.join(map(str, value))
+
+    @property
+    def _separator(self) -> str:
+        return self.example.strip("0123456789")
 
     def expected(self) -> str:
         return f"two numbers such as {self.example}, each {self.each.expected()}"
@@ -122,6 +135,10 @@ class PathName(Value):
         if not os.fspath(given):
             raise ValueError
         return Path(given)
+
+    def text(self, value: Path) -> str:
+        """The folders above it are left out, since the text may be shown to others."""
+        return value.resolve().name
 
     def expected(self) -> str:
         return "the name of a file or folder"

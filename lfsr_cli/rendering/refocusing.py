@@ -1,20 +1,18 @@
-"""Photographs of a light field with the focus that the options ask for."""
+"""Photographs of a scene with the focus that the options ask for."""
 
 import logging
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from lfsr_cli.geometry.viewpoints import Viewpoints
-from lfsr_cli.imaging.colour import from_unit
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.progress import Progress
 from lfsr_cli.rendering.options import RefocusOptions
+from lfsr_cli.rendering.scene import Scene
 
 log = logging.getLogger(__name__)
-
-_NEAREST_AND_FARTHEST = (0.98, 0.02)  # A stack spans these quantiles of the disparity.
 
 
 @dataclass(frozen=True)
@@ -23,36 +21,31 @@ class Refocused:
     """The disparity at which each picture is focused. It is empty when everything is in focus."""
     pictures: Iterator[LightField]
     """Each is a single image, and is made when it is taken."""
-    warnings: list[str]
 
 
-def refocus(light_field: LightField, options: RefocusOptions, progress: Progress) -> Refocused:
-    scene = Viewpoints(light_field.upright())
+def refocus(scene: Scene, options: RefocusOptions, progress: Progress) -> Refocused:
     planes = _planes(scene, options)
-
-    def as_image(picture: np.ndarray) -> LightField:
-        samples = from_unit(picture, light_field.white, light_field.data.dtype)
-        return LightField(samples[None, None], light_field.white, replace(scene.light_field.metadata, stored_grid=None))
+    radius = scene.radius_of(options.aperture) if planes else 0
+    offset = np.array(options.viewpoint or (0, 0), float)[::-1]
 
     def pictures() -> Iterator[LightField]:
-        if not planes:
-            yield as_image(scene.all_in_focus())
-        for number, focus in enumerate(planes, 1):
-            yield as_image(scene.refocused(focus, options.aperture))
-            progress(number / len(planes))
+        layers = scene.layers(radius if planes else math.inf)
+        for number, focus in enumerate(planes or [float(np.median(scene.disparity))], 1):
+            yield scene.as_image(scene.photograph(layers, offset, focus, radius))
+            progress(number / max(1, len(planes)))
 
-    return Refocused(planes, pictures(), scene.warnings)
+    return Refocused(planes, pictures())
 
 
-def _planes(scene: Viewpoints, options: RefocusOptions) -> list[float]:
+def _planes(scene: Scene, options: RefocusOptions) -> list[float]:
     if options.all_in_focus:
         return []
     if options.stack:
-        near, far = np.quantile(scene.disparity, _NEAREST_AND_FARTHEST)
+        near, far = scene.near_and_far
         return np.linspace(near, far, options.stack).tolist()
     height, width = scene.disparity.shape
     focus = options.disparity
     if focus is None:
         focus = scene.disparity_at(*(options.at or (width // 2, height // 2)))
-    log.info("%s: focused at disparity %+.2f", scene.light_field.metadata.source or "the light field", focus)
+    log.info("%s: focused at disparity %+.2f", scene.metadata.source or "the light field", focus)
     return [focus]

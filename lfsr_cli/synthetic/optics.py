@@ -94,7 +94,7 @@ class Optics:
         return (1 - self.dip * off_axis) / (1 + off_axis**self.rim)
 
     def _peak(self, radius: float) -> float:
-        """Crosstalk dims the centre of a lens. A camera's exposure is set by what arrives there, so that counts as 1."""
+        """Crosstalk dims the centre of a lens. A camera's exposure is set by what arrives there, so that is 1."""
         off_axis = np.square(2 * (np.indices((5, 5)) - 2) / radius).sum(0)
         return cv2.GaussianBlur(self._profile(off_axis), (0, 0), self.crosstalk / 2)[2, 2] if self.crosstalk else 1.0
 

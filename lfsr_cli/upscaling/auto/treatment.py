@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lfsr_cli.imaging.crops import central_crop
+from lfsr_cli.imaging.noise import noise_level
 from lfsr_cli.imaging.sharpening import undo_unsharp
 from lfsr_cli.lightfield import center_of, each_view
 from lfsr_cli.models.catalogue import CLEAN, PHOTO, SINGLE_IMAGE
@@ -59,7 +60,7 @@ def choose_treatment(
     """Judges by the central grey views (U, V, H, W), normalised and aligned, and by some (N, H, W) `as_stored`."""
     single = views[..., 0, 0].size == 1
     center = views[center_of(views.shape)]
-    noise = defects.noise_level(views)
+    noise = noise_level(views)
     jpeg = defects.jpeg_coarseness(as_stored)
     trust = float(np.interp(jpeg, _COARSENESS, _JPEG_TRUST)) if jpeg > _VISIBLE_JPEG else 1.0
     edges = defects.edge_shape(np.stack([views[0, 0], center, views[-1, -1]]) if not single else center[None])

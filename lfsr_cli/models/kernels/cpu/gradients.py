@@ -22,7 +22,7 @@ _PLAIN_3X3 = ((1, 1), (1, 1), (1, 1), 1)  # These are the stride, padding, dilat
 
 
 class KernelsWithGradients(torch.overrides.TorchFunctionMode):
-    """Within it, 3x3 convolutions, linear layers and the attention over views run in the kernels, forward and backward."""
+    """Within it, 3x3 convolutions, linear layers and the attention over views run in the kernels, both ways."""
 
     def __init__(self, int16: bool) -> None:
         super().__init__()
@@ -31,9 +31,9 @@ class KernelsWithGradients(torch.overrides.TorchFunctionMode):
     def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is view_attention:
             return _ViewAttention.apply(*args)
-        if function is F.conv2d and args[3:] == _PLAIN_3X3 and _fits(*args[:2], (3, 3)) and args[0].ndim == 4:
+        if function is F.conv2d and args[3:] == _PLAIN_3X3 and _fits(args[0], args[1], (3, 3)) and args[0].ndim == 4:
             return _Convolution.apply(*args[:3], self.int16)
-        if function is F.linear and len(args) == 3 and _fits(*args[:2], ()):
+        if function is F.linear and len(args) == 3 and _fits(args[0], args[1], ()):
             return _Linear.apply(*args, self.int16)
         return function(*args, **kwargs or {})
 
@@ -135,6 +135,7 @@ class _ViewAttention(torch.autograd.Function):
 
 def _attention_in_each(parts: tuple[Tensor, ...], gradient: Tensor | None) -> Tensor:
     out = torch.empty(1 if gradient is None else 3, *parts[0].shape)
-    arrays = [part.detach().flatten(2, 3).numpy() for part in (*parts, parts[0] if gradient is None else gradient)]
-    attention(*arrays, out.flatten(3, 4).numpy())
+    tensors = *parts, parts[0] if gradient is None else gradient
+    query, key, value, given = (tensor.detach().flatten(2, 3).numpy() for tensor in tensors)
+    attention(query, key, value, given, out.flatten(3, 4).numpy())
     return out
