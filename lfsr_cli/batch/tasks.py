@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from lfsr_cli.batch.task import Facts, Task
-from lfsr_cli.errors import InputError, NotAnInputError, UsageError, about
+from lfsr_cli.errors import NotAnInputError, UsageError
 from lfsr_cli.formats.options import WriteOptions
 from lfsr_cli.formats.sniffing import form_of
 from lfsr_cli.formats.targets import Out, Target
 from lfsr_cli.forms import ARRAY_FORMS, SHOWN_FORMS, Form
 from lfsr_cli.lightfield import LightField
-from lfsr_cli.lytro.frames import open_capture
 from lfsr_cli.models.catalogue import AUTO
 from lfsr_cli.progress import Progress, part_of
 from lfsr_cli.rendering.options import MotionOptions
@@ -87,13 +86,7 @@ class Upscale(Convert):
         upscaler = self.upscaler()
         if not (center_only or upscaler.makes_one_picture):
             return self.reader.take(source)
-        if isinstance(source, Path):
-            with about(source, InputError):
-                capture = open_capture(source, self.reader.listings) if form_of(source) == Form.RAW else None
-            if capture and upscaler.fuses(capture.info.camera):
-                return replace(self.reader, capture_views=None).read(source)
-        is_capture = isinstance(source, LightField) and source.metadata.form == Form.RAW
-        return self.reader.take(source, None if is_capture else upscaler.views_for_center)
+        return replace(self.reader, capture_views=None).take(source, upscaler.views_for_center)
 
     def _store(self, light_field: LightField, target: Target, progress: Progress) -> Facts:
         form = target.form_for(light_field)

@@ -107,7 +107,7 @@ class Reader:
         if form == Form.RAW:
             from lfsr_cli.lytro.decode import decode
 
-            return decode(path, count or self.views_of(form), self.calibration, self._development)
+            return decode(path, self.views_of(form), count, self.calibration, self._development)
         if self._development != Development():
             log.warning("%s: is no raw capture, so --exposure and --white-balance leave it as it is", path)
         sidecar = read_sidecar(path)

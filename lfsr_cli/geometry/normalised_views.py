@@ -65,17 +65,14 @@ class NormalisedViews:
         """Gives `positions` (..., 2) with live views standing in for dead ones."""
         return exposure.stand_ins(self.dead)[positions[..., 0], positions[..., 1]]
 
-    def specimen(self) -> tuple[np.ndarray, np.ndarray]:
-        """Gives the middle of the central views, aligned, and a few of them (N, H, W) as they were stored."""
+    def specimen(self) -> np.ndarray:
+        """Gives the middle of the central views, aligned."""
         positions = central_views(exposure.stand_ins(self.dead), 5)
         rows, columns = central_region(self.views.shape, _SPECIMEN_SIDE)
-        as_stored = np.stack(
-            [self.views[u, v, rows, columns] / self.gains[u, v] for u, v in positions.reshape(-1, 2)[::3]]
-        )
         canvas, starts = sheared(self.views, positions, rows, columns, self.shear)
         top, left = starts.max((0, 1))
-        seen_by_all = canvas[..., top : as_stored.shape[1], left : as_stored.shape[2]]
-        return seen_by_all if seen_by_all.size else canvas, as_stored
+        seen_by_all = canvas[..., top : rows.stop - rows.start, left : columns.stop - columns.start]
+        return seen_by_all if seen_by_all.size else canvas
 
 
 def _geometry(views: np.ndarray, dead: np.ndarray) -> tuple[Orientation | None, int]:

@@ -28,8 +28,10 @@ from lfsr_cli.parallel import parallel_map
 log = logging.getLogger(__name__)
 
 
-def decode(path: Path, views: int | None, calibration: Calibration, development: Development) -> LightField:
-    """Decodes the central `views` x `views`, or with None, all the usable ones."""
+def decode(
+    path: Path, views: int | None, needed: int | None, calibration: Calibration, development: Development
+) -> LightField:
+    """Decodes the central `views` x `views`, or with None, all the usable ones, but no more than are `needed`."""
     capture = open_capture(path, calibration.listings)
     choice = calibration.choose(capture, path)
     mosaic = sensor.linear_mosaic(unpack(capture.payload(), capture.info), capture.info)
@@ -39,7 +41,8 @@ def decode(path: Path, views: int | None, calibration: Calibration, development:
     grid, metadata = optics.grid, _metadata(path, capture.info, optics.description)
     rgb = sensor.camera_rgb(mosaic, optics.fall_off, settled.info)
     del mosaic, optics  # They take 330 MB for the Illum.
-    data, brightest = developed_views(rgb, grid, settled.info, views)
+    views = views or usable_views(grid.pitch)
+    data, brightest = developed_views(rgb, grid, settled.info, min(views, needed or views))
     for turn in (settled.turn, capture.info.orientation):
         data = upright(data, turn, [(0, 1), (2, 3)])
     metadata = replace(metadata, brightest=brightest, against_thumbnail=settled.against_thumbnail)

@@ -81,10 +81,9 @@ class Enlargement:
                 if field.dead[position]:
                     picture = bicubic(self._colour(view), self.scale)
                 else:
-                    luma = details["grey"][number] / gain
-                    picture = join(self._colour(view), luma * self._trust(luma, gain), self.scale)
+                    picture = join(self._colour(view), details["grey"][number] / gain, self.scale)
                     if "blue" in details:
-                        blue, red = (self.treatment.trust / gain * details[name][number] for name in ("blue", "red"))
+                        blue, red = (details[name][number] / gain for name in ("blue", "red"))
                         chroma.add_chroma_detail(picture, blue, red)
                 yield position, from_unit(self._with_alpha(picture, view), stored.white, stored.data.dtype)
             del details  # They go before the next window's are made.

@@ -11,28 +11,27 @@ from typing import Any
 import numpy as np
 
 from lfsr_cli.errors import InputError, about
-from lfsr_cli.forms import Form
 from lfsr_cli.geometry.normalised_views import NormalisedViews
+from lfsr_cli.geometry.sectors import MOST_VIEWS
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.imaging.samples import check_samples
 from lfsr_cli.lightfield import LightField, Position, ViewStream, five_axes
-from lfsr_cli.metadata.exif import camera_settings
+from lfsr_cli.metadata.exif import is_from_lytro
 from lfsr_cli.models.catalogue import AUTO, BICUBIC, MODEL_NAMES, SINGLE_IMAGE, STILL
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.registry import Models
 from lfsr_cli.progress import Progress, unreported
-from lfsr_cli.upscaling.auto.treatment import Treatment, choose_treatment
+from lfsr_cli.upscaling.auto.treatment import Treatment, for_image, for_views
 from lfsr_cli.upscaling.enlargement import Enlargement
 from lfsr_cli.upscaling.grain import with_grain
-from lfsr_cli.upscaling.options import CAPTURE_VIEWS, Chroma, UpscaleOptions
+from lfsr_cli.upscaling.options import Chroma, UpscaleOptions
 from lfsr_cli.upscaling.tiled_network import TiledNetwork
 from lfsr_cli.upscaling.tiles import enlarge_in_pieces
 
 log = logging.getLogger(__name__)
 
 _ALPHA_MODEL = "spbp-s"
-_CAMERAS_FOR_STILL = ("F01",)  # On real views from an Illum, `photo` gives straighter edges and finer texture.
 _LOADING = threading.Lock()
 
 
@@ -80,16 +79,11 @@ class Upscaler:
         name = self.options.model
         return name == STILL if name in MODEL_NAMES else self.models.network(name).description.fuses
 
-    def fuses(self, camera: str) -> bool:
-        """Says whether the central view of a raw capture from this camera is made from all its views."""
-        is_left_to_us = self.options.model == AUTO and self.options.chroma == Chroma.AUTO
-        return self.makes_one_picture or (is_left_to_us and camera in _CAMERAS_FOR_STILL)
-
     @property
     def views_for_center(self) -> int:
-        """Says how many views a side have a part in the central view of a stored light field."""
+        """Says how many views a side may have a part in the central view."""
         if self.options.model in (AUTO, BICUBIC):
-            return CAPTURE_VIEWS if self.options.model == AUTO else 1
+            return MOST_VIEWS if self.options.model == AUTO else 1
         return self.models.network(self.options.model).description.views | 1
 
     def engine(self, model: str) -> Engine:
@@ -130,13 +124,14 @@ class Upscaler:
 
     def _treatment(self, field: NormalisedViews, light_field: LightField, center_only: bool) -> Treatment:
         model = self.options.model
+        if model == AUTO and field.grid == (1, 1):
+            picture = field.specimen()[0, 0]
+            return for_image(picture, picture / field.gains[0, 0])
         if model == AUTO:
-            camera = camera_settings(light_field.metadata.exif)
-            is_raw = light_field.metadata.form == Form.RAW and field.grid != (1, 1)
-            if center_only and is_raw and self.fuses(str(camera.get("model"))):
-                return Treatment(STILL, "one picture from a raw capture")
-            is_capture = str(camera.get("make")).lower().startswith("lytro")
-            return choose_treatment(*field.specimen(), is_capture, light_field.data.dtype == np.uint8, self.engine)
+            is_capture = is_from_lytro(light_field.metadata.exif)
+            if is_capture and center_only and self.options.chroma == Chroma.AUTO:
+                return Treatment(STILL, "one picture from a Lytro capture")
+            return for_views(field.specimen(), is_capture, self.engine)
         if field.grid == (1, 1) and self.engine(model).description.takes_views:
             return Treatment(SINGLE_IMAGE, f"a single image, and {model} needs several views")
         return Treatment(model)

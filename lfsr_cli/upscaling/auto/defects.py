@@ -1,7 +1,6 @@
-"""Measures of what a picture has been through: noise, blur, sharpening, a lens grid, JPEG. Inputs are grey, 0..1."""
+"""Measures of what a picture has been through: sharpening and JPEG. Inputs are grey, 0..1."""
 
 import math
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -13,41 +12,12 @@ _FEWEST_EDGES = 30
 _ISOLATED = 5  # An edge this many times as steep as its surroundings does not lie in dense texture.
 
 
-def noise_tilt(views: np.ndarray) -> tuple[float, float]:
-    """Measures what differs between views (U, V, H, W) in flat areas: its fine power over its coarse, and its level.
+def halo(pictures: np.ndarray) -> float:
+    """Says how far three in four of the strongest edges in (N, H, W) swing back on both sides, as a share of their step.
 
-    Noise starts out white and resampling softens it, to a tilt of about 0.85. Only sharpening, or aliasing where
-    there is no noise, takes it well above 1.
+    That is about -0.03 in clean pictures and 0.06 in sharpened ones. It is minus infinity if there are too few edges, or
+    if they lie in dense texture, where the next edge looks like a halo.
     """
-    rest = central_crop(views, 256)
-    for axis in (0, 1):
-        order = min(2, views.shape[axis] - 1)
-        rest = np.diff(rest, order, axis) / math.sqrt(math.comb(2 * order, order))
-    power = np.square(_spectra(_blocks(rest.reshape(-1, *rest.shape[2:])))).mean(0)
-    frequency = np.hypot(*np.indices((8, 8))) / 16
-    coarse, fine = (power[:, (frequency > low) & (frequency < high)].mean(1) for low, high in ((0, 0.15), (0.24, 0.4)))
-    level = (coarse * fine) ** 0.25
-    if np.count_nonzero(level > 1e-6) < 8:
-        return 0.0, 0.0
-    flat = (level > 1e-6) & (level <= np.quantile(level[level > 1e-6], 0.35))
-    return float(np.median(fine[flat] / coarse[flat])), float(np.median(level[flat]))
-
-
-@dataclass(frozen=True)
-class Edges:
-    """The shape of the strongest edges, in units of their steepest step."""
-
-    softness: float
-    """The two steps beside the steepest: 0 is crisp and 1 is blurred."""
-    halo: float | None
-    """How far three edges in four swing back on both sides: about -0.03 in clean pictures, 0.06 in sharpened ones.
-
-    None if the edges lie in dense texture, where the next edge looks like a halo.
-    """
-
-
-def edge_shape(pictures: np.ndarray) -> Edges:
-    """Measures the edges in pictures (N, H, W)."""
     profiles, surroundings = [np.zeros((0, 7))], [np.zeros(0)]
     for crop in central_crop(pictures, 512):
         for steps in (np.diff(way) for way in (crop, crop.T) if way.shape[1] > 7):
@@ -58,13 +28,13 @@ def edge_shape(pictures: np.ndarray) -> Edges:
     steps, around = np.concatenate(profiles), np.concatenate(surroundings)
     strongest = np.argsort(-np.abs(steps[:, 3]))[: len(steps) // 8]
     if len(strongest) < _FEWEST_EDGES:
-        return Edges(softness=0.0, halo=None)
+        return -math.inf
     alone = np.median(np.abs(steps[strongest, 3]) / around[strongest]) > _ISOLATED
     steps = steps[strongest] / steps[strongest, 3:4]
     near, far = steps[:, [2, 4]], steps[:, [1, 5]]
     swing = -np.minimum(near, far + np.minimum(near, 0)).max(1)
     doubt = max(0.0, 0.6 / math.sqrt(len(steps)) - 0.016)  # A small picture's few edges vary by chance.
-    return Edges(float(np.median(near.sum(1))), float(np.quantile(swing, 0.25)) - doubt if alone else None)
+    return float(np.quantile(swing, 0.25)) - doubt if alone else -math.inf
 
 
 def texture_level(picture: np.ndarray) -> float:
@@ -73,29 +43,18 @@ def texture_level(picture: np.ndarray) -> float:
     return float(np.median(steps)) if steps.size else 0.0
 
 
-def zipper_strength(picture: np.ndarray) -> float:
-    """Gives the power of odd rows against even ones, over that of coarser patterns. It is under 1.5 with no zipper."""
-    ratios = [0.0]
-    crop = central_crop(picture, 768)
-    for rows in (crop, crop.T) if min(crop.shape) >= 64 else ():
-        power = np.square(np.abs(np.fft.rfft(rows * np.hanning(len(rows))[:, None], axis=0))).mean(1)
-        band = max(2, len(power) // 40)
-        ratios.append(power[-band:].mean() / (power[-8 * band : -3 * band].mean() + 1e-9))
-    return float(max(ratios))
-
-
 # Row, column and the standard luminance table's step of the DCT coefficients that most often survive.
 _JPEG_STEPS = ((0, 1, 11), (1, 0, 12), (1, 1, 12), (0, 2, 10), (2, 0, 14), (1, 2, 14), (2, 1, 13), (2, 2, 16))
 
 
-def jpeg_coarseness(pictures: np.ndarray) -> float:
-    """Gives the quantisation of pictures (N, H, W) over that of JPEG quality 50: 0.4 at 80, 0.2 at 90, 0 if none.
+def jpeg_coarseness(picture: np.ndarray) -> float:
+    """Gives the quantisation of a picture (H, W) over that of JPEG quality 50: 0.4 at 80, 0.2 at 90, 0 if none.
 
     It is read from the pixels, whose DCT coefficients stay on multiples of their step in any later file.
     """
-    if min(pictures.shape[1:]) < 24:
+    if min(picture.shape) < 24:
         return 0.0
-    crops = 255 * central_crop(pictures, 768)
+    crops = 255 * central_crop(picture[None], 768)
     # A cropped or turned JPEG has its blocks elsewhere; their borders show where.
     seams = [np.abs(np.diff(crops, axis=axis)).clip(max=8).mean((0, 3 - axis)) for axis in (1, 2)]
     found = tuple((int(np.argmax([seam[i::8].mean() for i in range(8)])) + 1) % 8 for seam in seams)

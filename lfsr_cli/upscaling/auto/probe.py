@@ -1,7 +1,7 @@
-"""Tries both sets of weights on a few small patches, to learn whether clean input suits `m2mt`.
+"""Tries both sets of weights on a few small patches, to learn whether the input suits `m2mt`.
 
-`m2mt` expects the antialiasing of a bicubic reduction. Given more aliasing, as from a renderer or a box filter, it
-makes up several times too much detail. `photo` was trained on every kind, so it serves as the witness.
+`m2mt` expects a clean bicubic reduction, and makes up detail for noise, JPEG, a zipper or aliasing. `photo` was trained
+on all of these. Where the two nearly agree, `m2mt` cannot be far wrong, and is most often a little better.
 """
 
 import cv2
@@ -15,19 +15,19 @@ from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling.windows import around
 
 PATCH = 14
-_PATCHES = 3
+_PATCHES = 4
 _BORDER = 2
 _FAINT = (0.1 / 255) ** 2  # So little detail does no harm either way.
 
 
-def confirmed_share(views: np.ndarray, clean: Engine, photo: Engine) -> float:
-    """Gives the share of what `clean` adds to grey views (U, V, H, W) that `photo` adds too. Under half does harm."""
+def disagreement(views: np.ndarray, clean: Engine, photo: Engine) -> float:
+    """Gives the power of the difference in what the two add to grey views (U, V, H, W), over that of `photo`'s."""
     window = around(center_of(views.shape), (len(views), views.shape[1]), clean.description.views).positions
     views = views[window[..., 0], window[..., 1]]
     luma = torch.from_numpy(to_studio_range(_most_aliased(views)))
     edge = _BORDER * clean.description.scale
     claimed, witnessed = (engine(luma)[..., edge:-edge, edge:-edge].flatten(1) for engine in (clean, photo))
-    return float((((claimed * witnessed).mean(1) + _FAINT) / (claimed.square().mean(1) + _FAINT)).mean())
+    return float(((claimed - witnessed).square().mean(1) / (witnessed.square().mean(1) + _FAINT)).mean())
 
 
 def _most_aliased(views: np.ndarray) -> np.ndarray:
