@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from lfsr_cli.api.files import convert, info, load, save
-from lfsr_cli.api.measuring import attribute, bench, evaluate
+from lfsr_cli.api.measuring import attribute, bench, evaluate, submit
 from lfsr_cli.api.networks import export, list_models, train
 from lfsr_cli.api.pictures import depth, refocus, upscale, view
 from lfsr_cli.errors import LfsrError
@@ -25,6 +25,7 @@ __all__ = [
     "load",
     "refocus",
     "save",
+    "submit",
     "train",
     "upscale",
     "view",

@@ -26,12 +26,15 @@ class Form(StrEnum):
     ESLF = "eslf"
     LFTOOLBOX = "lftoolbox"
     BASICLFSR = "basiclfsr"
+    BASICLFSR_TEST = "basiclfsr-test"
+    BASICLFSR_TRAINING = "basiclfsr-training"
 
 
 ARRAY_FORMS = {".npy": Form.NPY, ".h5": Form.H5, ".hdf5": Form.H5, ".mat": Form.MAT}
 """The forms of arrays that lfsr writes, by their extensions."""
 PACKED_FORMS = (Form.MOSAIC, Form.LENSLET)
 """The forms that hold every view in one image, and lose nothing."""
+TOOLBOX_FORMS = (Form.BASICLFSR_TEST, Form.BASICLFSR_TRAINING)
 LOOP_FORMS = (Form.VIDEO, Form.ANIMATION)
 SHOWN_FORMS = (*LOOP_FORMS, Form.STEREO, Form.ANAGLYPH, Form.QUILT)
 """The forms that are rendered from the central picture and its depth."""
@@ -62,3 +65,4 @@ FORMAT_OF_SUFFIX = {
     ".tiff": ImageFormat.TIFF,
     ".jpeg": ImageFormat.JPEG,
 }
+FIGURE_SUFFIXES = (".png", ".pdf", ".svg")

@@ -145,6 +145,15 @@ class ViewStream:
         return LightField(data, self.white, self.metadata)
 
 
+def as_array(values: Any) -> np.ndarray:
+    """Takes an array, or a tensor on any device."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.element_size() == 2 and values.is_floating_point() else values
+        return values.numpy()
+    return np.asarray(values)
+
+
 def center_of(shape: tuple[int, ...]) -> Position:
     """Gives the central view of (U, V, ...). In an even grid it is the one above and left of the middle."""
     return (shape[0] - 1) // 2, (shape[1] - 1) // 2

@@ -2,12 +2,15 @@
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from lfsr_cli.api.inputs import Data, Paths, as_paths, as_source
 from lfsr_cli.batch.options import BatchOptions
 from lfsr_cli.errors import InputError
 from lfsr_cli.formats.options import ConvertOptions, ReadOptions, WriteOptions
+from lfsr_cli.forms import TOOLBOX_FORMS
+from lfsr_cli.models.options import USUAL_VIEWS
 from lfsr_cli.options import AnyPath, Option, Overwrite, Recursive, spread_options
 from lfsr_cli.progress import Progress, unreported
 from lfsr_cli.rendering.options import MotionOptions
@@ -83,7 +86,15 @@ def convert(
     from lfsr_cli.batch.run import run_batch
     from lfsr_cli.batch.tasks import Convert
     from lfsr_cli.formats.reading import Reader
+    from lfsr_cli.formats.targets import Target
+    from lfsr_cli.rendering.writing import check_motion
 
+    if writing.to in TOOLBOX_FORMS:
+        from lfsr_cli.batch.toolbox_task import ForToolbox  # h5py is slow to import.
+
+        check_motion(Target(Path(), writing.to), motion)
+        task = ForToolbox(reader=Reader(reading, USUAL_VIEWS), writing=writing)
+        return run_batch(task, as_paths(inputs), out, batch, progress)
     return run_batch(
         Convert(reader=Reader(reading), writing=writing, motion=motion), as_paths(inputs), out, batch, progress
     )

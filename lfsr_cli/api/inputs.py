@@ -24,12 +24,14 @@ Data = dict[str, Any]
 def as_source(given: Any) -> "Path | LightField | np.ndarray":
     import numpy as np
 
-    from lfsr_cli.lightfield import LightField
+    from lfsr_cli.lightfield import LightField, as_array
 
     if isinstance(given, LightField | np.ndarray):
         return given
+    if hasattr(given, "detach"):
+        return as_array(given)
     if not isinstance(given, str | os.PathLike):
-        raise UsageError(f"an input is a path, a LightField or a NumPy array, not a {type(given).__name__}")
+        raise UsageError(f"an input is a path, a LightField, a NumPy array or a tensor, not a {type(given).__name__}")
     if not os.fspath(given):
         raise UsageError("the name of an input is empty; write . for the working folder")
     return Path(given)

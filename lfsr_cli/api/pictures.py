@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from lfsr_cli.lightfield import LightField
 
-_RARE = ("tta", "chroma", "model_file")
+_RARE = ("tta", "chroma", "model_file", "angular")
 
 
 @spread_options("scale", "model")

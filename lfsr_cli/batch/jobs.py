@@ -46,8 +46,11 @@ def plan_jobs(inputs: Sequence[Path], out: Out, task: Task, options: BatchOption
     else:
         found = find_sources(inputs, task.reader, options.recursive, out.path)
         _pass_over_outputs(found, out.path, task)
+        for source in found.sources:
+            if reason := task.reason_to_pass_over(source):
+                found.pass_over([source], reason)
         sources = sorted(found.sources, key=lambda source: source.path.parts)
-        targets = [task.target_named(out.path / source.stem, source.path) for source in sources]
+        targets = [task.target_named(out.path / task.stem_of(source), source.path) for source in sources]
         jobs = _with_distinct_targets([Job(s.path, t, out.path) for s, t in zip(sources, targets, strict=True)])
     # Without either option, nothing is replaced that could lie in a folder of views.
     protected = Inputs([*found.paths, *task.other_inputs()], with_contents=options.overwrite or options.update)

@@ -57,7 +57,8 @@ def _check_writable(folder: Path) -> None:
 
 
 def _tell(outcome: Outcome) -> None:
-    outputs = " and ".join(map(str, outcome.outputs))
+    first, *rest = outcome.outputs
+    outputs = f"{first} and {len(rest)} more" if len(rest) > 2 else " and ".join(map(str, outcome.outputs))
     if outcome.error:
         log.error("%s", outcome.error, exc_info=outcome.error)
     elif outcome.status == Status.DONE:

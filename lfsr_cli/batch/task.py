@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from lfsr_cli.errors import InputError, about
 from lfsr_cli.files.identity import digest, is_folder
 from lfsr_cli.formats.reading import Reader
+from lfsr_cli.formats.search import Source
 from lfsr_cli.formats.sniffing import form_of
 from lfsr_cli.formats.targets import Out, Target
 from lfsr_cli.forms import Form
@@ -40,6 +41,14 @@ class Task:
     command: ClassVar[str]
     reader: Reader
     upscaling: UpscaleOptions | None = None
+
+    def reason_to_pass_over(self, source: Source) -> str | None:
+        """Says why something that a search found is no input of this task, as the rest of a sentence about it."""
+        return None
+
+    def stem_of(self, source: Source) -> Path:
+        """Gives the place of its output within the output folder, without an ending."""
+        return source.stem
 
     def target_at(self, out: Out) -> Target:
         """Gives the target for the one file that the user named."""

@@ -11,7 +11,7 @@ import typer
 
 COMMANDS = (
     *("upscale", "convert", "info", "refocus", "view", "depth"),
-    *("evaluate", "bench", "attribute", "train", "export", "models"),
+    *("evaluate", "bench", "attribute", "train", "submit", "export", "models"),
 )
 
 

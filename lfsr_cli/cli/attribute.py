@@ -17,6 +17,8 @@ def attribute(
 ) -> None:
     """Draw which input pixels a window of the output depends on.
 
+    With several -m, it draws the models side by side.
+
     \b
     Example:
       lfsr attribute scene.mat --reduce -s 4 --at 200,150 -o map.png
@@ -24,5 +26,9 @@ def attribute(
     facts = call(source, out=out)
     if as_json:
         print_json(facts)
+    elif "results" in facts:
+        print(
+            *(f"{each['model']}: diffusion index {each['diffusion_index']:.2f}" for each in facts["results"]), sep="\n"
+        )
     else:
         print(f"diffusion index {facts['diffusion_index']:.2f}")

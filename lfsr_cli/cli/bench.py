@@ -12,6 +12,7 @@ from lfsr_cli.errors import Unwritten
 _COLUMNS = {
     "parameters": ("parameters", "{:,}", 1),
     "gmacs": ("GMAC", "{:.2f}", 1),
+    "gmacs_fvcore": ("as fvcore", "{:.2f}", 1),
     "peak_memory_bytes": ("memory MB", "{:.0f}", 1e6),
     "training_peak_memory_bytes": ("training MB", "{:.0f}", 1e6),
     "seconds": ("seconds", "{:.3f}", 1),
@@ -39,6 +40,7 @@ def bench(
     \b
     Examples:
       lfsr bench -s 4 --size 128x128 --baseline
+      lfsr bench -s 4 --model-file MyNet.py --count-only
       lfsr bench -s 4 --blocks 4 --blocks 8 --width 64 --width 128
     """
     show = print_json if as_json else _print

@@ -24,7 +24,8 @@ def evaluate(
             "--out",
             "-o",
             metavar="OUT",
-            help="Write this .json, .csv, .md, .tex or .html file, or all five and heat maps into this folder.",
+            help="Write this .json, .csv, .md, .tex or .html report, or this .pdf, .png or .svg figure. "
+            "A folder gets all five reports and heat maps. It may be repeated.",
         ),
     ] = None,
     as_json: Json = False,
@@ -52,12 +53,15 @@ def evaluate(
 def _print(report: dict[str, Any]) -> None:
     import numpy as np
 
-    from lfsr_cli.evaluation.reports.tables import provenance, score_table
+    from lfsr_cli.evaluation.reports.tables import paper_table, provenance, score_table
 
     if not report["results"]:
         return
     table = score_table(report)
     print_table(table.header, table.rows, table.text_columns)
+    if "costs" in report:
+        print()
+        print_table((table := paper_table(report)).header, table.rows, table.text_columns)
     for model in report["weights_sha256"]:
         grids = [np.array(row["psnr_per_view"]) for row in report["results"] if row["model"] == model]
         if len({grid.shape for grid in grids}) == 1 and grids[0].size > 1:

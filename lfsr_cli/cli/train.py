@@ -18,7 +18,7 @@ def train(
         list[str] | None, Argument(metavar="DATA", help="Light fields, photographs, or folders of them.")
     ] = None,
 ) -> None:
-    """Train or fine-tune M2MT-Net or SPBP.
+    """Train or fine-tune one of lfsr's networks, or your own.
 
     Photographs become the textures of generated light fields; with no DATA, textures are generated too. The same
     command resumes a run that was stopped.
@@ -27,6 +27,7 @@ def train(
     Examples:
       lfsr train scenes/ photographs/ -s 4 --minutes 60 -o run/
       lfsr train captures/ --preset photo --from photo --steps 2000 -o tuned/
+      lfsr train data_for_training/ --model-file MyNet.py --preset basiclfsr -s 4 -o run/
       torchrun --nproc-per-node 4 -m lfsr_cli train scenes/ -o run/
     """
     call(data or (), out=out)

@@ -1,6 +1,6 @@
 """The local attribution map (Gu and Dong, CVPR 2021), over all the views of a light field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ from lfsr_cli.imaging.colour import colour_channels, in_full_range, studio_luma
 from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.imaging.sharpening import blur
 from lfsr_cli.lightfield import LightField, center_of, central_slices, each_view
-from lfsr_cli.models.hardware import exact_fp32
+from lfsr_cli.models.hardware import Hardware, exact_fp32
 from lfsr_cli.models.network import Description, Network
+from lfsr_cli.models.options import Precision
 from lfsr_cli.progress import Progress, unreported
 
 _VIEWS_SHOWN = 5  # A network for single images is shown among the views that it ignores.
@@ -66,7 +67,7 @@ def attribute(
     network: Network,
     light_field: LightField,
     options: AttributeOptions,
-    device: torch.device,
+    hardware: Hardware,
     progress: Progress = unreported,
 ) -> Attribution:
     """Integrates the gradient of the window's detail along a path from a blurred input to the real one."""
@@ -77,7 +78,12 @@ def attribute(
     x, y = options.at or (description.scale * side // 2 for side in light_field.data.shape[3:1:-1])
     window = Window(x - options.window // 2, y - options.window // 2, options.window)
     colours, window = _patch_around(window, light_field, description, options.patch)
-    network = network.to(device)
+    device = hardware.device
+    network = network.to(device).requires_grad_(False)
+    # Half precision is too coarse for the small steps of the path.
+    hardware = (
+        replace(hardware, precision=Precision.FP32) if hardware.half_type else hardware.among(description.precisions)
+    )
 
     def blurred(share: float) -> Tensor:
         width = options.blur * (1 - share)
@@ -86,7 +92,8 @@ def attribute(
 
     def output(views: Tensor) -> Tensor:
         inputs = description.inputs_from(views[central_slices(views.shape, description.views)])
-        luma = description.luma_of(network(inputs))
+        with hardware.differentiable():
+            luma = description.luma_of(network(inputs))
         return luma[center_of(luma.shape)]
 
     def target(picture: Tensor) -> Tensor:

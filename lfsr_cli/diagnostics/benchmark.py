@@ -18,7 +18,7 @@ from lfsr_cli.models.architectures import ARCHITECTURES
 from lfsr_cli.models.catalogue import AUTO
 from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.network import Size
-from lfsr_cli.models.registry import Models
+from lfsr_cli.models.registry import Models, labelled
 from lfsr_cli.progress import Progress, part_of
 
 
@@ -28,18 +28,26 @@ class Benchmark:
     def __init__(self, truths: Sequence[Truth], options: BenchOptions) -> None:
         self._options = options
         self._hardware = Hardware.choose(options.device, options.precision)
-        self._models = Models(options.trained, options.scale, options.model_file)
+        self._models = Models(
+            options.trained, options.scale, options.model_file, views=options.angular, untrained_too=True
+        )
         for blocks, width in product(options.blocks or [None], options.width or [None]):
             if blocks or width:
                 network = ARCHITECTURES["m2mt"].untrained(self._models.scale, Size(blocks=blocks, width=width))
                 name = f"untrained, {network.config.blocks} blocks, width {network.config.correlation_width}"
                 self._models.add(name, network.eval().requires_grad_(False))
+        self._labels = labelled(self._models.names, options.labels)
         self.evaluator = None
         if truths and options.trained:
             if AUTO in options.trained:
                 raise UsageError("bench cannot score auto, which is not one network; leave out the scenes")
+            files = [file for file in options.model_file if str(file) not in self._models.names]
             scoring = EvaluateOptions(
-                models=options.trained, model_file=options.model_file, scale=self._models.scale, device=options.device
+                models=options.trained,
+                model_file=tuple(files),
+                angular=options.angular,
+                scale=self._models.scale,
+                device=options.device,
             )
             self.evaluator = Evaluator(truths, scoring, Degradation(), ReadOptions())
 
@@ -50,7 +58,7 @@ class Benchmark:
         results: list[dict[str, Any]] = []
         for name in names:
             results.append(measure_cost(self._models, name, self._options) | scores.get(name, {}))
-            results[-1] |= self._models.hashes(name)
+            results[-1] |= self._models.hashes(name) | {"model": self._labels[name]}
             part_of(progress, parts - 1, parts)(len(results) / len(names))
         return {
             "lfsr_version": version("lfsr"),
@@ -72,5 +80,7 @@ class Benchmark:
 
 
 def provenance(report: dict[str, Any]) -> str:
-    text = "lfsr {lfsr_version}; views of {size[0]}x{size[1]} at {scale}x; {device}, {precision}, {threads} threads"
-    return text.format(**report)
+    text = "lfsr {lfsr_version}; views of {size[0]}x{size[1]} at {scale}x"
+    if any("seconds" in result for result in report["results"]):
+        text += "; timed on {device} in {precision}, with {threads} threads"
+    return text.format(**report) + ("; scored in fp32" if any("psnr" in each for each in report["results"]) else "")

@@ -10,22 +10,20 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils.flop_counter import FlopCounterMode
 
 from lfsr_cli.diagnostics.options import BenchOptions
-from lfsr_cli.evaluation.published_loop import PATCH, run_published_loop
 from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.geometry.sectors import AlignedViews
-from lfsr_cli.imaging.colour import studio_luma
 from lfsr_cli.lightfield import LightField
 from lfsr_cli.models.catalogue import AUTO, CLEAN
+from lfsr_cli.models.counting import count, patch_for
 from lfsr_cli.models.hardware import exact_fp32
 from lfsr_cli.models.network import Network
 from lfsr_cli.models.registry import Models
 from lfsr_cli.synthetic.scenes import Layer, noise_texture, render
 from lfsr_cli.upscaling.options import UpscaleOptions
+from lfsr_cli.upscaling.published_loop import PATCH, run_published_loop
 from lfsr_cli.upscaling.upscaler import Upscaler
 
 
@@ -35,6 +33,11 @@ def measure_cost(models: Models, name: str, options: BenchOptions) -> dict[str, 
     engine = upscaler.engine(CLEAN if name == AUTO else name)  # `auto` adds the time of its choice.
     network, description, hardware = engine.network, engine.description, engine.hardware
     size = options.size
+    patches, counts = description.area_for(models.scale) * size[0] * size[1] / PATCH**2, count(network)
+    cost: dict[str, Any] = {"model": name, "precision": hardware.precision.value, **counts.as_data(patches)}
+    cost["gmacs_without_view_attention"] = patches * (counts.full - description.fused_products * PATCH**2) / 1e9
+    if options.count_only:
+        return cost
     views = render([Layer(noise_texture(size, np.random.default_rng(0)), 0.4)], (description.views,) * 2, size)
 
     def upscale() -> None:
@@ -42,16 +45,7 @@ def measure_cost(models: Models, name: str, options: BenchOptions) -> dict[str, 
 
     upscale()
     times = [_seconds(upscale) for _ in range(options.repeats)]
-    # A second pass works on the enlarged picture.
-    areas = sum(description.scale ** (2 * index) for index in range(description.passes_for(models.scale) or 1))
-    patches = areas * size[0] * size[1] / PATCH**2
-    full, over_views = multiply_adds(network)
-    cost: dict[str, Any] = {
-        "model": name,
-        "precision": hardware.precision.value,
-        "parameters": sum(tensor.numel() for tensor in network.parameters()),
-        "gmacs": patches * full / 1e9,
-        "gmacs_without_view_attention": patches * (full - over_views) / 1e9,
+    cost |= {
         "peak_memory_bytes": _weight_bytes(network) + _peak_bytes(upscale, hardware.device),
         "training_peak_memory_bytes": _training_peak_bytes(network, hardware.device),
         "seconds": statistics.median(times),
@@ -62,22 +56,6 @@ def measure_cost(models: Models, name: str, options: BenchOptions) -> dict[str, 
         cost["baseline_seconds"] = _baseline_seconds(network, views, models.scale, hardware.device)
         cost["speedup"] = cost["baseline_seconds"] / cost["seconds"]
     return cost
-
-
-def multiply_adds(network: Network) -> tuple[float, float]:
-    """Counts all of them on one 32-pixel patch, and those among them that the network's paper leaves out."""
-    fused = torch.backends.mha.get_fastpath_enabled()
-    torch.backends.mha.set_fastpath_enabled(False)  # The counter sees nothing inside fused attention.
-    try:
-        with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
-            network(_patch(network, torch.device("cpu")))
-    finally:
-        torch.backends.mha.set_fastpath_enabled(fused)
-    return counter.get_total_flops() / 2, network.description.fused_products * PATCH**2
-
-
-def _patch(network: Network, device: torch.device) -> torch.Tensor:
-    return torch.rand(1, *network.description.planes, PATCH, PATCH, device=device)
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -95,7 +73,8 @@ def _baseline_seconds(network: Network, views: np.ndarray, scale: int, device: t
         if plain.description.fuses:
             return plain(_sector_planes(LightField(views, 1.0)).to(device)).cpu()
         if plain.description.takes_views:
-            return run_published_loop(lambda patch: plain(patch.to(device)), studio_luma(views), scale)
+            planes = plain.description.inputs_from(torch.from_numpy(views))[0].numpy()
+            return run_published_loop(lambda patch: plain(patch.to(device)), planes, scale)
         picture = plain.description.inputs_from(torch.from_numpy(views).to(device))
         for _ in range(plain.description.passes_for(scale) or 1):
             picture = plain(picture)
@@ -117,7 +96,7 @@ def _training_peak_bytes(network: Network, device: torch.device) -> int:
     optimiser = torch.optim.Adam(trained.parameters())
 
     def step() -> None:
-        trained(_patch(trained, device)).abs().mean().backward()
+        trained(patch_for(trained, device)).abs().mean().backward()
         optimiser.step()
 
     # Adam's two moments appear only at the end of a first step, and are there throughout the later ones.

@@ -1,19 +1,27 @@
 """The options of `bench` and `attribute`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from lfsr_cli.errors import UsageError
 from lfsr_cli.models.catalogue import AUTO, BICUBIC, CLEAN
-from lfsr_cli.models.options import Arithmetic, Device, Model, ModelFiles, ModelList, Precision, Scale
-from lfsr_cli.options import Many, Number, Option, Options, Pair
+from lfsr_cli.models.options import Angular, Arithmetic, Device, Labels, ModelFiles, ModelList, Precision, Scale
+from lfsr_cli.options import Many, Number, Option, Options, Pair, PathName
 from lfsr_cli.rendering.options import POINT
 
 
 @dataclass(frozen=True, kw_only=True)
 class BenchOptions(Options):
     models: ModelList = ()
-    model_file: ModelFiles = ()
+    model_file: Annotated[
+        tuple[Path, ...],
+        Option(
+            "Measure the network in this BasicLFSR-style code, with or without a checkpoint.", Many(PathName("FILE.py"))
+        ),
+    ] = ()
+    angular: Angular = None
+    labels: Labels = ()
     scale: Scale = None
     blocks: Annotated[
         tuple[int, ...], Option("Measure an untrained M2MT-Net this deep. It may be repeated.", Many(Number(1, 64)))
@@ -27,6 +35,7 @@ class BenchOptions(Options):
     size: Annotated[
         tuple[int, int], Option("Give it views of this size.", Pair("HxW", "32x32", Number(1, 4096)), default="32x32")
     ] = (32, 32)
+    count_only: Annotated[bool, Option("Only count parameters and operations, which runs nothing heavy.")] = False
     baseline: Annotated[bool, Option("Also time plain torch in fp32 under the published loop.")] = False
     repeats: Annotated[int, Option("Time this many runs, after one to warm up.", Number(1))] = 3
     device: Device = "auto"
@@ -34,11 +43,13 @@ class BenchOptions(Options):
 
     @property
     def trained(self) -> tuple[str, ...]:
-        return self.models or (() if self.blocks or self.width else (CLEAN,))
+        return self.models or (() if self.blocks or self.width or self.model_file else (CLEAN,))
 
     def check(self) -> None:
         if BICUBIC in self.models:
             raise UsageError("bench measures networks, and bicubic is none")
+        if self.count_only and self.baseline:
+            raise UsageError("--baseline is a time, and --count-only takes none; leave out one")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +58,10 @@ class AttributeOptions(Options):
         tuple[int, int] | None, Option("Centre the window on this pixel of the output.", POINT, default="the middle")
     ] = None
     window: Annotated[int, Option("Give the window this side, in pixels of the output.", Number(2))] = 16
-    model: Model = CLEAN
+    model: ModelList = (CLEAN,)
     model_file: ModelFiles = ()
+    angular: Angular = None
+    labels: Labels = ()
     scale: Scale = None
     reduce: Annotated[bool, Option("Take the input for the truth, and reduce it first as `evaluate` does.")] = False
     patch: Annotated[int, Option("Show the network a patch of the input with this side.", Number(4, 128))] = 32
@@ -59,5 +72,5 @@ class AttributeOptions(Options):
     device: Device = "auto"
 
     def check(self) -> None:
-        if self.model in (AUTO, BICUBIC):
+        if not self.model or {AUTO, BICUBIC} & set(self.model):
             raise UsageError("attribution needs a network, which auto and bicubic are not")

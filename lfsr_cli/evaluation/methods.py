@@ -1,32 +1,30 @@
 """The things that can be scored. Each turns a scene into studio-range luma of the truth's size."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
-from lfsr_cli.errors import InputError, UsageError, about
-from lfsr_cli.evaluation.options import Protocol
-from lfsr_cli.evaluation.published_loop import MARGIN, run_published_loop
-from lfsr_cli.evaluation.scenes import Scene, scene_name
+from lfsr_cli.errors import InputError, UsageError
+from lfsr_cli.evaluation.options import MATLAB_BICUBIC, Protocol
+from lfsr_cli.evaluation.predictions import Predictions, luma_of
+from lfsr_cli.evaluation.scenes import Scene
 from lfsr_cli.formats.reading import Reader
-from lfsr_cli.formats.search import find_sources
-from lfsr_cli.imaging.colour import studio_luma, to_unit
-from lfsr_cli.lightfield import LightField, central_views, each_view
+from lfsr_cli.imaging.colour import studio_luma
+from lfsr_cli.imaging.resize import matlab_resize
+from lfsr_cli.lightfield import LightField
 from lfsr_cli.models.catalogue import AUTO, BICUBIC, SINGLE_IMAGE
 from lfsr_cli.models.engine import Engine
-from lfsr_cli.models.network import bicubic_planes
+from lfsr_cli.models.network import Colour, Network, bicubic_planes
 from lfsr_cli.models.options import Precision
 from lfsr_cli.models.registry import Models
-from lfsr_cli.progress import Progress, part_of
-from lfsr_cli.upscaling import ensemble
+from lfsr_cli.progress import Progress
 from lfsr_cli.upscaling.options import UpscaleOptions
+from lfsr_cli.upscaling.published_loop import enlarged_as_published
 from lfsr_cli.upscaling.upscaler import Upscaler
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,7 @@ class Method:
     """The predictions that it reads."""
     center_only: bool = False
     """Whether it makes the central view alone."""
+    network: Network | None = None
 
 
 def model_method(models: Models, options: UpscaleOptions, protocol: Protocol) -> Method:
@@ -59,30 +58,35 @@ def model_method(models: Models, options: UpscaleOptions, protocol: Protocol) ->
         if is_strict and name == BICUBIC and not scene.is_single:
             return bicubic_planes(torch.from_numpy(scene.small_luma)[None], scene.scale)[0].numpy()
         small = LightField(scene.small, 255.0 if scene.is_single else 1.0)
-        return _luma(upscaler.run(small, progress=progress).stream.collect())
+        return luma_of(upscaler.run(small, progress=progress).stream.collect())
 
     if name == BICUBIC:
         return Method(name, enlarge)
     precision = (engine or upscaler).hardware.precision
     label = f"{name}+tta" if options.tta else name
-    return Method(label, enlarge, precision, center_only=upscaler.makes_one_picture, **models.hashes(name))
+    return Method(
+        label,
+        enlarge,
+        precision,
+        center_only=upscaler.makes_one_picture,
+        network=engine.network if engine else None,
+        **models.hashes(name),
+    )
 
 
-def prediction_method(path: Path, reader: Reader, only_scene: bool) -> Method:
-    """`path` is another method's output: one light field for one scene, or a folder with one named after each."""
-    sources = find_sources([path], reader, recursive=True).paths
-
+def matlab_method() -> Method:
     def enlarge(scene: Scene, progress: Progress) -> np.ndarray:
-        named = [source for source in sources if scene_name(source) == scene.name]
-        named = [source for source in named if scene.set in source.parts] if len(named) > 1 else named
-        matches = sources if only_scene and len(sources) == 1 else named
-        if len(matches) != 1:
-            raise InputError(f"{path} holds {len(matches) or 'no'} predictions named {scene.name}")
-        prediction = reader.read(matches[0])
-        with about(matches[0], InputError):
-            return _fitted(prediction, scene)
+        small = luma_of(LightField(scene.small, 255.0 if scene.is_single else 1.0))
+        return matlab_resize(small[..., None].astype(float), scene.scale)[..., 0].astype(np.float32)
 
-    return Method(str(path), enlarge, inputs=sources)
+    return Method(MATLAB_BICUBIC, enlarge)
+
+
+def prediction_method(given: Any, number: int, reader: Reader, scenes: int) -> Method:
+    """Scores another method's output. One that is in memory is known by its `number`."""
+    predictions = Predictions(given, reader, scenes)
+    label = str(given) if isinstance(given, Path) else f"prediction {number}"
+    return Method(label, lambda scene, progress: predictions.luma_for(scene), inputs=predictions.files)
 
 
 def _by_published_loop(engine: Engine, scene: Scene, tta: bool, progress: Progress) -> np.ndarray:
@@ -90,40 +94,7 @@ def _by_published_loop(engine: Engine, scene: Scene, tta: bool, progress: Progre
     if scene.truth.shape[:2] != (side, side):
         rows, columns = scene.truth.shape[:2]
         raise InputError(f"has {rows}x{columns} views and the network takes {side}x{side}; add --protocol upscale")
-    passes = ensemble.PASSES if tta else 1
-    steps = iter(range(passes))
-    batch = engine.description.patches_at_once
-
-    def whole(luma: torch.Tensor) -> torch.Tensor:
-        def network(patches: torch.Tensor) -> torch.Tensor:
-            return bicubic_planes(patches, scene.scale) + engine(patches, margin=MARGIN)
-
-        step = part_of(progress, next(steps), passes)
-        return torch.from_numpy(run_published_loop(network, luma[0].numpy(), scene.scale, batch, step))[None]
-
-    luma = torch.from_numpy(scene.small_luma)[None]
-    return (ensemble.self_ensemble(whole, luma, has_views=True) if tta else whole(luma))[0].numpy()
-
-
-def _fitted(prediction: LightField, scene: Scene) -> np.ndarray:
-    rows, columns, height, width = scene.truth.shape
-    views = central_views(prediction.data, max(rows, columns))
-    if views.shape[:2] != (rows, columns) or views.shape[2:4] not in ((height, width), scene.full_size):
-        found = "{0}x{1} views of {3}x{2}".format(*prediction.data.shape)
-        raise InputError(f"has {found} pixels, but the truth has {rows}x{columns} views of {width}x{height}")
-    cropped = LightField(views[:, :, :height, :width], prediction.white)
-    luma = _luma(cropped)
-    if not np.isfinite(luma).all():
-        raise InputError("holds NaN or infinity")
-    if views.shape[4] > 2:
-        return luma
-    # One channel is full-range grey or a network's studio-range Y. They differ far more than any method errs.
-    as_stored = to_unit(cropped.data[..., 0], cropped.white)
-    is_studio = np.square(as_stored - scene.truth).mean() < np.square(luma - scene.truth).mean()
-    log.info("%s: read as %s", prediction.metadata.source, "studio-range luma" if is_studio else "full-range grey")
-    return as_stored if is_studio else luma
-
-
-def _luma(light_field: LightField) -> np.ndarray:
-    white = light_field.white
-    return each_view(lambda view: studio_luma(to_unit(view, white, np.float64)).astype(np.float32), light_field.data)
+    if engine.description.colour == Colour.LUMA:
+        return enlarged_as_published(engine, scene.small_luma, tta, progress)
+    colours = np.moveaxis(scene.small, -1, 2).repeat(3 // scene.small.shape[4], 2)
+    return studio_luma(np.moveaxis(enlarged_as_published(engine, colours, tta, progress), 2, -1))

@@ -9,12 +9,15 @@ from PIL import Image
 
 from lfsr_cli.errors import InputError, about
 from lfsr_cli.evaluation.options import Degradation
+from lfsr_cli.formats.basiclfsr import set_of
 from lfsr_cli.formats.hdf5 import read_basiclfsr_truth
 from lfsr_cli.formats.reading import Reader
+from lfsr_cli.formats.view_names import is_toolbox_result
 from lfsr_cli.forms import Form
 from lfsr_cli.imaging.colour import (
     colour_channels,
     from_unit,
+    grey,
     in_full_range,
     studio_luma,
     to_full_range,
@@ -38,8 +41,14 @@ class Scene:
     """It is studio-range luma (U, V, H, W)."""
     small: np.ndarray
     """It is (U, V, h, w, 1 or 3), as float32 with white at 1, or as uint8 for a single image."""
-    full_size: tuple[int, ...]
-    """The height and width of the truth before it was cropped."""
+    original: LightField
+    """The truth as it was stored, in its own colours and before it was cropped."""
+    number: int = 1
+    """Its place among the scenes of a run."""
+
+    @property
+    def full_size(self) -> tuple[int, ...]:
+        return self.original.data.shape[2:4]
 
     @property
     def is_single(self) -> bool:
@@ -49,25 +58,37 @@ class Scene:
     def small_luma(self) -> np.ndarray:
         return studio_luma(self.small)
 
+    def in_colour(self, luma: np.ndarray) -> np.ndarray:
+        """Joins the luma of its central views to the input's chroma, enlarged as BasicLFSR does. Nothing is clipped."""
+        rows, columns = (
+            slice((whole - part) // 2, (whole + part) // 2)
+            for whole, part in zip(self.small.shape[:2], luma.shape, strict=False)
+        )
+        small = to_unit(self.small[rows, columns], 255 if self.is_single else 1)
+        return to_full_range(luma)[..., None] + matlab_resize(small - grey(small)[..., None], self.scale)
+
 
 def scene_of(truth: Truth, reader: Reader, scale: int, degradation: Degradation, number: int = 1) -> Scene:
     """A truth that has no file is named by its `number`."""
     if isinstance(truth, Path):
-        return _load_scene(truth, reader, scale, degradation)
-    return make_scene(in_full_range(reader.take(truth)), f"scene {number}", "arrays", scale, degradation)
+        return replace(_load_scene(truth, reader, scale, degradation), number=number)
+    scene = make_scene(in_full_range(reader.take(truth)), f"scene {number}", "arrays", scale, degradation)
+    return replace(scene, number=number)
 
 
 def _load_scene(path: Path, reader: Reader, scale: int, degradation: Degradation) -> Scene:
     stored = reader.read(path)
-    folders = [folder.name for folder in path.resolve().parents if folder.name not in ("test", "training")]
+    set_name = set_of(path.resolve().parent if _is_result_folder(path) else path)
     with about(path, InputError):
         if stored.metadata.form != Form.BASICLFSR:
-            return make_scene(stored, scene_name(path), folders[0], scale, degradation)
+            return make_scene(stored, scene_name(path), set_name, scale, degradation)
         truth = in_full_range(reader.take(read_basiclfsr_truth(path, reader.options.grid)))
-        scene = make_scene(truth, scene_name(path), folders[0], scale, degradation)
+        scene = make_scene(truth, scene_name(path), set_name, scale, degradation)
     # The toolbox's own reduction is taken wherever it is the one that was asked for.
-    fits = stored.data.shape == scene.small.shape and not (degradation.blur or degradation.noise)
-    return replace(scene, small=to_full_range(stored.data)) if fits else scene
+    if stored.data.shape[:4] != scene.small.shape[:4] or degradation.blur or degradation.noise:
+        return scene
+    scene = replace(scene, small=to_full_range(stored.data) if stored.metadata.studio_range else stored.data)
+    return replace(scene, original=LightField(scene.in_colour(scene.truth), 1.0))
 
 
 def make_scene(truth: LightField, name: str, set_name: str, scale: int, degradation: Degradation) -> Scene:
@@ -97,11 +118,17 @@ def make_scene(truth: LightField, name: str, set_name: str, scale: int, degradat
         random = np.random.default_rng([degradation.seed, zlib.crc32(name.encode(errors="replace"))])
         small += random.normal(0, degradation.noise / 255, small.shape)
     small = from_unit(small[0, 0], 255, np.uint8)[None, None] if single else small.astype(np.float32)
-    return Scene(name, set_name, scale, luma, small, full_size)
+    return Scene(name, set_name, scale, luma, small, truth)
 
 
 def scene_name(path: Path) -> str:
+    if _is_result_folder(path):
+        return path.resolve().parent.name
     return path.resolve().name if path.is_dir() else path.stem
+
+
+def _is_result_folder(path: Path) -> bool:
+    return path.resolve().name == "views" and path.is_dir() and any(map(is_toolbox_result, path.resolve().iterdir()))
 
 
 def _pillow_reduction(picture: np.ndarray, scale: int) -> np.ndarray:

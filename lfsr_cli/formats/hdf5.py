@@ -1,28 +1,26 @@
-"""HDF5: a dataset of views, as lfsr and the old HCI benchmark store it, or BasicLFSR's mosaics of luma."""
+"""HDF5: a dataset of views, as lfsr and the old HCI benchmark store it, or one of BasicLFSR's files."""
 
 import contextlib
-import re
 from pathlib import Path
 
 import h5py
 import numpy as np
 
 from lfsr_cli.errors import InputError, parsing
-from lfsr_cli.formats import packing
 from lfsr_cli.formats.arrays import SIDECAR_VARIABLE, VARIABLE, ArrayRequest, shape_of_part
+from lfsr_cli.formats.basiclfsr import REDUCED_LUMA, TRUE_LUMA, read_views
 from lfsr_cli.formats.sidecar import Sidecar
 from lfsr_cli.forms import Form
-from lfsr_cli.lightfield import LightField, Metadata, Position, ViewStream, five_axes
+from lfsr_cli.lightfield import LightField, Position, ViewStream
 from lfsr_cli.memory import large_zeros
 
-REDUCED_LUMA, TRUE_LUMA = "Lr_SAI_y", "Hr_SAI_y"
 _KIND = "an HDF5 file of numbers"
 
 
 def read_h5(request: ArrayRequest) -> LightField:
     with parsing(_KIND), h5py.File(request.path) as file:
         if REDUCED_LUMA in file and request.variable in (None, REDUCED_LUMA, TRUE_LUMA):
-            return _basiclfsr_views(file, request.variable or REDUCED_LUMA, request.path, request.grid)
+            return read_views(file, dataset_shapes(file), request.variable, request.grid)
         name = request.pick(dataset_shapes(file))
         dataset, text = file[name], file.attrs.get(SIDECAR_VARIABLE)
 
@@ -37,7 +35,7 @@ def read_h5(request: ArrayRequest) -> LightField:
 
 def read_basiclfsr_truth(path: Path, grid: Position | None) -> LightField:
     with parsing(_KIND), h5py.File(path) as file:
-        return _basiclfsr_views(file, TRUE_LUMA, path, grid)
+        return read_views(file, dataset_shapes(file), TRUE_LUMA, grid)
 
 
 def stored_scale(paths: list[Path]) -> int | None:
@@ -65,15 +63,3 @@ def dataset_shapes(file: h5py.File) -> dict[str, tuple[int, ...]]:
 
     file.visititems(note)
     return shapes
-
-
-def _basiclfsr_views(file: h5py.File, name: str, path: Path, grid: Position | None) -> LightField:
-    """The grid is only in the name of a folder above, such as SR_5x5_4x."""
-    if name not in file:
-        raise InputError(f"holds no {name}")
-    named = re.search(r"SR_([1-9]\d*)x([1-9]\d*)_", str(path.resolve()))
-    grid = grid or ((int(named[1]), int(named[2])) if named else (5, 5))
-    five_axes(dataset_shapes(file)[name])
-    views = packing.split(np.atleast_3d(file[name][()].T), Form.MOSAIC, grid)
-    metadata = Metadata(path, Form.BASICLFSR, stored_grid=grid, variable=name, studio_range=True)
-    return LightField.from_array(np.ascontiguousarray(views), metadata)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from lfsr_cli.errors import UsageError
-from lfsr_cli.forms import SHOWN_FORMS, STILL_FORMATS, Form, ImageFormat
+from lfsr_cli.forms import SHOWN_FORMS, STILL_FORMATS, TOOLBOX_FORMS, Form, ImageFormat
 from lfsr_cli.options import Choice, Number, Option, Options, Pair, PathName, Text
 
 ALL: Literal["all"] = "all"
@@ -102,6 +102,15 @@ class ConvertOptions(WriteOptions):
         Form | None,
         Option(
             "Write this form; center is the central view as one picture, and preview is a capture's own thumbnail.",
-            Choice([*_WRITTEN_FORMS, Form.PREVIEW]),
+            Choice([*_WRITTEN_FORMS, Form.PREVIEW, *TOOLBOX_FORMS]),
         ),
     ] = None
+    scale: Annotated[
+        int | None, Option("For BasicLFSR's files, reduce this many times.", Choice((2, 4)), "--scale -s", "4")
+    ] = None
+
+    def check(self) -> None:
+        if self.scale and self.to not in TOOLBOX_FORMS:
+            raise UsageError("convert takes -s only for BasicLFSR's files; `lfsr upscale` enlarges")
+        if self.wants_images and self.to in TOOLBOX_FORMS:
+            raise UsageError(f"--to {self.to} is no image, so -f does not apply, nor --linear; leave out one")

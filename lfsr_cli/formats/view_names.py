@@ -32,8 +32,8 @@ class Series:
 
     @property
     def has_rows_and_columns(self) -> bool:
-        """Whether they are named `view_R_C`, which proves them views and gives their places too."""
-        return bool(_ROW_AND_COLUMN.search(self.first.stem))
+        """Whether they are named `view_R_C` or as BasicLFSR's results, which proves them views and places them."""
+        return bool(_ROW_AND_COLUMN.search(self.first.stem)) or is_toolbox_result(self.first)
 
     @property
     def is_named_as_views(self) -> bool:
@@ -87,6 +87,12 @@ class Series:
             yield replace(arrangement, fault="holds the views of several light fields; put each in a folder of its own")
         else:
             yield with_gaps_named(arrangement, lambda u, v: f"row {u + top} column {v + left}")
+
+
+def is_toolbox_result(view: Path) -> bool:
+    """BasicLFSR writes a scene's views as `SCENE/views/SCENE_R_C.bmp`."""
+    folder = view.absolute().parent
+    return folder.name == "views" and bool(re.fullmatch(rf"{re.escape(folder.parent.name)}_\d+_\d+", view.stem))
 
 
 def series_among(images: Sequence[Path]) -> list[Series]:

@@ -34,9 +34,12 @@ class NormalisedViews:
     notes: list[str]
 
     @classmethod
-    def of(cls, light_field: LightField) -> Self:
+    def of(cls, light_field: LightField, as_stored: bool = False) -> Self:
+        """With `as_stored`, the order and the brightness of the views stay as they are."""
         views = each_view(lambda view: grey(usable_view(view, light_field.white)), light_field.data)
         dead = exposure.dead_views(views.mean((2, 3)))
+        if as_stored:
+            return cls(views, np.ones(dead.shape, np.float32), grid_positions(dead.shape), dead, None, 0, [])
         found, shear = _geometry(views, dead)
         orientation = found or Orientation()
         views, dead, origins = map(orientation.correct, (views, dead, grid_positions(dead.shape)))

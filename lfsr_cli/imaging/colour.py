@@ -12,6 +12,8 @@ from lfsr_cli.lightfield import LightField
 LUMA_BLACK, LUMA_RANGE = 16 / 255, 219 / 255
 """The black and the span of studio-range luma, which M2MT-Net and the published scores use."""
 GREY_WEIGHTS = (0.299, 0.587, 0.114)
+_TO_YCBCR = np.array([[65.481, 128.553, 24.966], [-37.797, -74.203, 112], [112, -93.786, -18.214]]) / 255
+_YCBCR_OF_BLACK = np.array([16, 128, 128]) / 255
 
 
 def colour_channels(picture: np.ndarray) -> np.ndarray:
@@ -45,6 +47,15 @@ def in_full_range(light_field: LightField) -> LightField:
 
 def studio_luma(picture: np.ndarray) -> np.ndarray:
     return to_studio_range(grey(picture))
+
+
+def to_ycbcr(rgb: np.ndarray) -> np.ndarray:
+    """Gives BT.601 in the studio range, with BasicLFSR's constants."""
+    return rgb @ _TO_YCBCR.T + _YCBCR_OF_BLACK
+
+
+def from_ycbcr(ycbcr: np.ndarray) -> np.ndarray:
+    return (ycbcr - _YCBCR_OF_BLACK) @ np.linalg.inv(_TO_YCBCR).T
 
 
 def to_unit(samples: np.ndarray, white: float, dtype: type[np.floating] = np.float32) -> np.ndarray:

@@ -41,8 +41,20 @@ def no_larger_than(light_field: LightField, side: int) -> LightField:
 
 def matlab_resize(pictures: np.ndarray, factor: float) -> np.ndarray:
     """Resizes (..., H, W, C) floats as MATLAB's `imresize` does: a = -0.5, antialiased, edges mirrored."""
+    return _multiplied(pictures, *(_matlab_matrix(side, factor) for side in pictures.shape[-3:-1]))
+
+
+def before_matlab_enlargement(pictures: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """Gives the pictures of this size that `matlab_resize` enlarges to (..., H, W, C), or as nearly as can be."""
+    pairs = zip(size, pictures.shape[-3:-1], strict=True)
+    return _multiplied(
+        pictures, *(np.linalg.pinv(_matlab_matrix(small, large / small).toarray()) for small, large in pairs)
+    )
+
+
+def _multiplied(pictures: np.ndarray, down: Any, across: Any) -> np.ndarray:
     *batch, height, width, channels = pictures.shape
-    down, across = (_matlab_matrix(side, factor).astype(pictures.dtype) for side in (height, width))
+    down, across = down.astype(pictures.dtype), across.astype(pictures.dtype)
     out = np.empty((*batch, down.shape[0], across.shape[0], channels), pictures.dtype)
     for index in np.ndindex(*batch):
         rows = (down @ pictures[index].reshape(height, -1)).reshape(-1, width, channels)

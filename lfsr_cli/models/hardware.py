@@ -34,9 +34,10 @@ class Hardware:
         return cls(chosen, precision)
 
     def among(self, precisions: Collection[Precision]) -> Self:
-        """Falls back to fp32 for a network that is not known to bear the precision that lfsr chose."""
+        """Falls back to fp32 for a network that is not known to bear lfsr's choice, or has no kernels for int16."""
+        is_ours_to_change = self.is_automatic or self.precision == Precision.INT16
         return (
-            replace(self, precision=Precision.FP32) if self.is_automatic and self.precision not in precisions else self
+            replace(self, precision=Precision.FP32) if is_ours_to_change and self.precision not in precisions else self
         )
 
     def channels_last_copy(self, network: Module) -> Module:

@@ -45,6 +45,8 @@ class Description:
     """Whether it may run twice, for the square of its scale."""
     fuses: bool = False
     """Whether it makes one picture of up to `views` views a side, given as the planes of `geometry.sectors`."""
+    is_outside: bool = False
+    """Whether it is someone else's. It then runs under the published loop, and sees the views as they are stored."""
     fused_products: int = 0
     """Its multiply-adds for each input pixel that fvcore, and so its paper, does not count."""
 
@@ -65,6 +67,10 @@ class Description:
         if scale == self.scale or (self.fuses and self.scale % scale == 0):  # Such a picture is reduced afterwards.
             return 1
         return 2 if self.repeatable and scale == self.scale**2 else None
+
+    def area_for(self, scale: int) -> int:
+        """Says how many times the input's pixels it works on, since a second pass takes the enlarged picture."""
+        return sum(self.scale ** (2 * index) for index in range(self.passes_for(scale) or 1))
 
     def inputs_from(self, colours: Tensor) -> Tensor:
         """Makes a batch of one from its views in RGB, (U, V, H, W, 3)."""
@@ -109,9 +115,10 @@ class Size:
     ablation: str | None = None
 
 
-class BuiltInNetwork(Network):
-    """A network that lfsr defines, and can therefore load from its tensors alone, save and train."""
+class TrainableNetwork(Network):
+    """A network that lfsr can train and save."""
 
+    checkpoint_suffix: ClassVar[str] = ".safetensors"
     title: ClassVar[str]
     """Its name in messages."""
     trains_on_views: ClassVar[bool]
@@ -123,6 +130,22 @@ class BuiltInNetwork(Network):
     config: Any
     """A dataclass of its sizes, which goes into the record of a checkpoint."""
 
+    def to_checkpoint(self, state: State, for_authors: bool) -> State:
+        """Gives its tensors under the names by which they are stored. `for_authors` insists on the paper's own."""
+        raise NotImplementedError
+
+    def initialise(self) -> None:
+        """Sets the weights from which training starts, in the units that `gains` implies."""
+        raise NotImplementedError
+
+    def for_scale(self, scale: int) -> Self | None:
+        """Gives a start for training at another scale, or None if it has none."""
+        return None
+
+
+class BuiltInNetwork(TrainableNetwork):
+    """A network that lfsr defines, and can therefore load from its tensors alone."""
+
     @classmethod
     def recognises(cls, stored: State) -> bool:
         """Tells whether a checkpoint's tensors are meant for this network, be they whole or not."""
@@ -133,22 +156,10 @@ class BuiltInNetwork(Network):
         """Builds the network that the tensors call for, and gives them under its own names."""
         raise NotImplementedError
 
-    def to_checkpoint(self, state: State, for_authors: bool) -> State:
-        """Gives its tensors under the names by which they are stored. `for_authors` insists on the paper's own."""
-        raise NotImplementedError
-
     @classmethod
     def untrained(cls, scale: int | None, size: Size) -> Self:
         """With no `scale` it takes its own usual one."""
         raise NotImplementedError
-
-    def initialise(self) -> None:
-        """Sets the weights from which training starts, in the units that `gains` implies."""
-        raise NotImplementedError
-
-    def for_scale(self, scale: int) -> Self | None:
-        """Gives a start for training at another scale, or None if it has none."""
-        return None
 
 
 def bicubic_planes(planes: Tensor, scale: int) -> Tensor:

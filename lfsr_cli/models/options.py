@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from lfsr_cli.models.catalogue import MODEL_NAMES
-from lfsr_cli.options import Choice, Many, Option, Options, PathName, Text, Value
+from lfsr_cli.options import Choice, Many, Number, Option, Options, PathName, Text, Value
 
 SCALES = (2, 4)
+USUAL_VIEWS = 5
+"""So many views a side is what the published networks take."""
 
 
 class Precision(StrEnum):
@@ -18,6 +20,12 @@ class Precision(StrEnum):
     INT16 = "int16"
     BF16 = "bf16"
     FP16 = "fp16"
+
+
+def precisions_for(*widths: int, has_kernels: bool = True) -> tuple[Precision, ...]:
+    """Lists those in which a network of these widths really runs. Only the CPU kernels have int16."""
+    has_kernels = has_kernels and not any(width % 16 for width in widths)
+    return tuple(precision for precision in Precision if has_kernels or precision != Precision.INT16)
 
 
 class Ablation(StrEnum):
@@ -62,6 +70,14 @@ ModelFiles = Annotated[
         Many(PathName("FILE.py")),
         is_setting=False,
     ),
+]
+Angular = Annotated[
+    int | None,
+    Option("Build the model file's network for N x N views.", Number(2, 17), default="what its checkpoint fits, or 5"),
+]
+Labels = Annotated[
+    tuple[str, ...],
+    Option("Call the models by these names, in their order. It may be repeated.", Many(Text("NAME")), "--label"),
 ]
 Device = Annotated[str, Option("Run the network here.", Text("auto|cpu|cuda[:N]|mps"), is_setting=False)]
 Arithmetic = Annotated[

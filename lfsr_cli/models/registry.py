@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lfsr_cli.errors import UsageError
+from lfsr_cli.errors import ModelError, UsageError
 from lfsr_cli.files.identity import digest
 from lfsr_cli.models.catalogue import MODEL_NAMES, shipped_path
-from lfsr_cli.models.checkpoints import architecture_of, load_network, read_tensors
-from lfsr_cli.models.external import ModelFile, load_external
+from lfsr_cli.models.checkpoints import architecture_of, load_network, read_record, read_tensors
+from lfsr_cli.models.external import ExternalNetwork, load_external
+from lfsr_cli.models.model_file import ModelFile
 from lfsr_cli.models.network import Network
+from lfsr_cli.models.options import USUAL_VIEWS
 
 
 class Models:
@@ -22,7 +24,10 @@ class Models:
         scale: int | None = None,
         model_files: Sequence[Path] = (),
         default_scale: int = 2,
+        views: int | None = None,
+        untrained_too: bool = False,
     ) -> None:
+        """`views` is the grid for model files. With `untrained_too`, one that has no checkpoint is built as it is."""
         self.names: list[str] = []
         """They are distinct. A checkpoint that is given for several model files has the file's name added."""
         self.model_files: dict[str, ModelFile] = {}
@@ -30,12 +35,13 @@ class Models:
         self._networks: dict[str, Network] = {}
         self._checkpoints: dict[str, Path] = {}
         self._loading = threading.Lock()
+        self._views = views
         files = [ModelFile(path) for path in model_files]
         checkpoints = [name for name in names if name not in MODEL_NAMES]
         for name in checkpoints:
             if not Path(name).is_file():
                 raise UsageError(f"{name}: no such model or file; the models are {', '.join(MODEL_NAMES)}")
-        if files and not checkpoints:
+        if files and not (checkpoints or untrained_too):
             raise UsageError("--model-file needs its checkpoint, as -m PATH")
         own_files = iter(_paired_in_order(checkpoints, files))
         for name in names:
@@ -44,12 +50,18 @@ class Models:
                 scale = scale or self._networks[name].description.scale
             if name not in self.names:
                 self.names.append(name)
-        if unused := [file.path for file in files if file not in self.model_files.values()]:
-            raise UsageError(f"{unused[0]}: no checkpoint goes with it; give one -m that fits for each --model-file")
         self.scale = scale or default_scale
+        for file in [file for file in files if file not in self.model_files.values()]:
+            if not untrained_too:
+                raise UsageError(
+                    f"{file.path}: no checkpoint goes with it; give one -m that fits for each --model-file"
+                )
+            network = ExternalNetwork.of_file(file, self.scale, views or USUAL_VIEWS)
+            self.add(str(file.path), network.eval().requires_grad_(False))
+            self.model_files[str(file.path)] = file
 
-    def add(self, name: str, network: Network) -> None:
-        self.names.append(name)
+    def add(self, name: str, network: Network, place: int | None = None) -> None:
+        self.names.insert(len(self.names) if place is None else place, name)
         self._networks[name] = network
 
     def network(self, name: str) -> Network:
@@ -81,7 +93,7 @@ class Models:
     ) -> str:
         """Loads a checkpoint, and gives the name by which it is known from then on."""
         path = Path(name)
-        file, network = _with_its_file(path, own_file, files, scale)
+        file, network = _with_its_file(path, own_file, files, scale, self._views)
         if scale and not network.description.passes_for(scale):
             raise UsageError(f"{name}: this checkpoint enlarges {network.description.scale}x, not {scale}x")
         if file:
@@ -102,15 +114,30 @@ def _paired_in_order(checkpoints: list[str], files: list[ModelFile]) -> Sequence
 
 
 def _with_its_file(
-    path: Path, own_file: ModelFile | None, files: list[ModelFile], scale: int | None
+    path: Path, own_file: ModelFile | None, files: list[ModelFile], scale: int | None, views: int | None
 ) -> tuple[ModelFile | None, Network]:
     """An ablation often fits its parent's checkpoint, so a file other than its own must be the only one that fits."""
-    state = read_tensors(path) if files else {}
-    if own_file and (network := load_external(own_file, path, state, scale)):
-        return own_file, network
-    others = [file for file in files if file is not own_file]
-    fitting = [(file, network) for file in others if (network := load_external(file, path, state, scale))]
+    state, record = (read_tensors(path), read_record(path)) if files else ({}, {})
+    tried = {}
+    for file in sorted(files, key=lambda file: file is not own_file):
+        tried[file] = found = load_external(file, path, state, record, scale, views)
+        if file is own_file and not isinstance(found, str):
+            return file, found
+    fitting = [(file, found) for file, found in tried.items() if not isinstance(found, str)]
     if len(fitting) > 1:
         names = " and ".join(str(file.path) for file, _ in fitting)
         raise UsageError(f"{path}: fits {names}; give one --model-file for each checkpoint, in the same order")
-    return fitting[0] if fitting else (None, load_network(path, [file.path for file in files]))
+    if tried and not fitting and not architecture_of(state):
+        file, mismatch = next(iter(tried.items()))
+        raise ModelError(f"{path}: does not fit {file.path}: {mismatch}")
+    return fitting[0] if fitting else (None, load_network(path))
+
+
+def labelled(names: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
+    """Gives each name its label, or itself where the labels run out."""
+    if len(labels) > len(names):
+        raise UsageError(f"there are {len(labels)} labels for {len(names)} models; give one --label for each, in order")
+    shown = [*labels, *names[len(labels) :]]
+    if len(set(shown)) < len(shown) or not all(label.strip() for label in labels):
+        raise UsageError("each model needs a --label of its own")
+    return dict(zip(names, shown, strict=True))

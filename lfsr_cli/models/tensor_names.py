@@ -17,5 +17,19 @@ def inverted(layers: dict[str, str]) -> dict[str, str]:
     return {ours: theirs for theirs, ours in layers.items()}
 
 
+def differences(wanted: State, given: State) -> dict[str, list[str]]:
+    """Lists the keys that keep `given` from loading, each kind under the words that introduce it."""
+    kinds = {
+        "it lacks": [key for key in wanted if key not in given],
+        "it has the unknown": [key for key in given if key not in wanted],
+        "its shapes differ in": [
+            f"{key} ({tuple(given[key].shape)}, not {tuple(tensor.shape)})"
+            for key, tensor in wanted.items()
+            if key in given and given[key].shape != tensor.shape
+        ],
+    }
+    return {kind: keys for kind, keys in kinds.items() if keys}
+
+
 def count_keys(state: State, pattern: str) -> int:
     return sum(re.fullmatch(pattern, key) is not None for key in state)

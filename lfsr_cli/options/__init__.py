@@ -5,7 +5,7 @@ The groups of options live beside the code that they steer, each in a module `op
 
 from lfsr_cli.options.groups import Option, Options, Overwrite, Recursive
 from lfsr_cli.options.keywords import options_of, spread_options
-from lfsr_cli.options.values import AnyPath, Choice, Many, Number, Pair, PathName, Switch, Text, Value
+from lfsr_cli.options.values import AnyPath, Choice, Many, Number, OrObject, Pair, PathName, Switch, Text, Value
 
 __all__ = [
     "AnyPath",
@@ -14,6 +14,7 @@ __all__ = [
     "Number",
     "Option",
     "Options",
+    "OrObject",
     "Overwrite",
     "Pair",
     "PathName",

@@ -43,7 +43,9 @@ class Declared:
     def help(self) -> str:
         default = self.parameter.default
         is_shown = default not in (None, ()) and not isinstance(self.option.value, Switch)
-        words = self.option.default or (str(default) if is_shown else "")
+        words = self.option.default or (
+            (", ".join(map(str, default)) if isinstance(default, tuple) else str(default)) if is_shown else ""
+        )
         return self.option.help + (f"  [default: {words}]" if words else "")
 
     def parse(self, given: Any) -> Any:

@@ -25,6 +25,10 @@ class Value:
         """Completes the message "The option takes ..."."""
         return self.metavar
 
+    def is_several(self, given: Any) -> bool:
+        """Tells a collection of values from one value, for an option that may be repeated."""
+        return isinstance(given, Iterable) and not isinstance(given, str)
+
     def text(self, value: Any) -> str:
         """Gives a parsed value as it would be typed."""
         return str(value)
@@ -150,6 +154,30 @@ class PathName(Value):
         return value.absolute()
 
 
+class OrObject(Value):
+    """A value that is a path on the command line. From Python, an object in memory may take its place."""
+
+    def __init__(self, path: Value, attributes: tuple[str, ...]) -> None:
+        """Such an object has one of these `attributes`."""
+        self._path, self._attributes, self.metavar = path, attributes, path.metavar
+
+    def _is_object(self, given: Any) -> bool:
+        return any(hasattr(given, name) for name in self._attributes)
+
+    def is_several(self, given: Any) -> bool:
+        return not self._is_object(given) and self._path.is_several(given)
+
+    def parse(self, given: Any) -> Any:
+        is_in_memory = self._is_object(given) or (isinstance(given, list | tuple) and all(map(self._is_object, given)))
+        return given if is_in_memory else self._path.parse(given)
+
+    def expected(self) -> str:
+        return self._path.expected()
+
+    def paths(self, value: Any) -> list[Path]:
+        return self._path.paths(value) if isinstance(value, str | Path) else []
+
+
 class Many(Value):
     """For an option that may be repeated. From Python it takes one value or a sequence of them."""
 
@@ -158,8 +186,7 @@ class Many(Value):
         self.metavar = each.metavar
 
     def parse(self, given: Any) -> tuple[Any, ...]:
-        is_several = isinstance(given, Iterable) and not isinstance(given, str)
-        return tuple(map(self._each.parse, given if is_several else [given]))
+        return tuple(map(self._each.parse, given if self._each.is_several(given) else [given]))
 
     def expected(self) -> str:
         return self._each.expected()

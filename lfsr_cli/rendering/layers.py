@@ -137,7 +137,7 @@ def _with_rims(disparity: np.ndarray, scale: float) -> np.ndarray:
 
 
 def _moved(layer: Layer, step: np.ndarray, focus: float, scale: float) -> tuple[Layer, np.ndarray]:
-    """Sends each point to its new place, where the nearest hides the others. Also marks the places that none reaches."""
+    """Sends each point to its new place, where the nearest hides the others. Also marks where none arrives."""
     disparity = _with_rims(layer.disparity, scale)
     height, width = disparity.shape
     x, y = (

@@ -1,7 +1,9 @@
 """The batch for each step. It depends only on the seed, the step and the process, which makes a resume exact."""
 
+import copy
 import functools
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +22,7 @@ from lfsr_cli.training.recipes import Recipe
 
 _STOCK, _STEPS_A_CAPTURE = 128, 4
 _CAPTURE_TO_PATCH = 1.8
+_SENSOR_GRIDS = range(2, 8)  # Both cameras have so many views a side.
 _SENSOR_SHARE = 0.2  # So many of the generated scenes for `photo` go through the simulated sensor.
 
 
@@ -30,6 +33,8 @@ class Batches(torch.utils.data.Dataset):
     scale: int
     seed: int
     rank: int = 0
+    in_colour: bool = False
+    """Whether light fields come as RGB (U, V, 3, H, W), and not as studio-range luma."""
     _captures: dict[tuple[int, int], list[np.ndarray]] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -52,26 +57,33 @@ class Batches(torch.utils.data.Dataset):
         )
 
     def _light_field(self, patch: int, random: np.random.Generator) -> Pair:
+        if not self.in_colour:
+            pair = self._plane(self.corpus, patch, random)
+            return replace(pair, small=to_studio_range(pair.small), truth=to_studio_range(pair.truth))
+        # The same draws make the same scene in each colour.
+        pairs = [self._plane(replace(self.corpus, channel=c), patch, copy.deepcopy(random)) for c in range(3)]
+        parts: dict[str, Any] = {
+            name: np.stack([getattr(pair, name) for pair in pairs], 2) for name in ("small", "truth", "weights")
+        }
+        return replace(pairs[0], **parts)
+
+    def _plane(self, corpus: Corpus, patch: int, random: np.random.Generator) -> Pair:
         recipe = self.recipe
         side = (patch + 2 * MARGIN) * self.scale
         as_capture = recipe.degradation == "capture"
-        if as_capture and random.random() < _SENSOR_SHARE * recipe.generated:
-            views = captured_views(self.corpus, patch, self.scale, random)
-            small, truth = (to_studio_range(part) for part in views)
+        if as_capture and corpus.views in _SENSOR_GRIDS and random.random() < _SENSOR_SHARE * recipe.generated:
+            small, truth = captured_views(corpus, patch, self.scale, random)
             return Pair(small, truth, np.ones(truth.shape[:2]))
-        if not self.corpus.scenes or random.random() < recipe.generated:
-            truth = samples.layered_scene(self.corpus, side, 2.5 * self.scale if as_capture else 5.0, random)
+        if not corpus.scenes or random.random() < recipe.generated:
+            truth = samples.layered_scene(corpus, side, 2.5 * self.scale if as_capture else 5.0, random)
             if not as_capture:  # Real truth carries noise that differs from view to view.
                 truth += 0.015 * random.random() ** 3 * random.standard_normal(truth.shape, np.float32)
         else:
-            truth = samples.real_crop(
-                self.corpus, side, self.scale if as_capture else 2, recipe.extra_augmentation, random
-            )
+            truth = samples.real_crop(corpus, side, self.scale if as_capture else 2, recipe.extra_augmentation, random)
         truth = samples.turned(samples.varied_in_tone(truth, random) if recipe.extra_augmentation else truth, random)
-        pair = (
+        return (
             captured(np.ascontiguousarray(truth), self.scale, Chances(), random) if as_capture else self._reduced(truth)
         )
-        return replace(pair, small=to_studio_range(pair.small), truth=to_studio_range(pair.truth))
 
     def _capture(self, oldest: int, patch: int, random: np.random.Generator) -> Pair:
         """A capture costs as much as a step, so patches are cut from a stock of them, which is slowly renewed."""

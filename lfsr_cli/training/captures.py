@@ -8,10 +8,10 @@ import numpy as np
 
 from lfsr_cli.geometry.normalised_views import NormalisedViews
 from lfsr_cli.geometry.sectors import AlignedViews
-from lfsr_cli.imaging.colour import grey, linear_to_srgb16, srgb_to_linear, to_unit
+from lfsr_cli.imaging.colour import linear_to_srgb16, srgb_to_linear, to_unit
 from lfsr_cli.imaging.highlights import fold_highlights
 from lfsr_cli.imaging.sharpening import blur
-from lfsr_cli.lightfield import LightField, each_view, grid_positions
+from lfsr_cli.lightfield import LightField, center_of, each_view, grid_positions
 from lfsr_cli.lytro import sensor
 from lfsr_cli.lytro.decode import developed_views
 from lfsr_cli.lytro.grid import LensGrid
@@ -20,7 +20,7 @@ from lfsr_cli.lytro.views import ViewSampler
 from lfsr_cli.synthetic.camera import F01, ILLUM, Camera
 from lfsr_cli.synthetic.optics import Optics, Surface, sensor_noise
 from lfsr_cli.training import samples
-from lfsr_cli.training.corpus import VIEWS, Corpus
+from lfsr_cli.training.corpus import Corpus
 from lfsr_cli.training.handling import as_developed, with_fewer_views
 from lfsr_cli.training.samples import Random
 
@@ -121,16 +121,16 @@ def captured_sample(corpus: Corpus, side: int, random: Random) -> tuple[np.ndarr
 
 
 def captured_views(corpus: Corpus, side: int, scale: int, random: Random) -> tuple[np.ndarray, np.ndarray]:
-    """Gives grey views (5, 5, side, side), and their truths at `scale` times that size."""
+    """Gives one plane of the views (U, V, side, side), and their truths at `scale` times that size."""
     shot = _any_shot(corpus, side, random)
-    views, brightest = shot.decoded(VIEWS, random)
+    views, brightest = shot.decoded(corpus.views, random)
     views = as_developed(views[:, :, :side, :side], random.random() < _FOREIGN_SHARE, random)
 
     def truth(offset: np.ndarray) -> np.ndarray:
-        picture = grey(shot.truth(brightest, *offset.tolist()))[: SCALE * side, : SCALE * side]
+        picture = corpus.plane_of(shot.truth(brightest, *offset.tolist()))[: SCALE * side, : SCALE * side]
         return cv2.resize(picture, (scale * side, scale * side), interpolation=cv2.INTER_AREA)
 
-    return each_view(grey, views), each_view(truth, grid_positions((VIEWS, VIEWS)) - VIEWS // 2)
+    return corpus.plane_of(views), each_view(truth, grid_positions(views.shape[:2]) - center_of(views.shape))
 
 
 def _any_shot(corpus: Corpus, side: int, random: Random) -> Shot:

@@ -1,4 +1,4 @@
-"""What a camera, and the software after it, does to a light field. Views are grey (5, 5, H, W) with white at 1."""
+"""What a camera, and the software after it, does to a light field. Views are grey (U, V, H, W) with white at 1."""
 
 import math
 from dataclasses import dataclass
@@ -52,7 +52,9 @@ def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) ->
     if flawless and happens(chances.soft_truth):  # Defocus or a smooth render belongs to the scene, and must stay.
         sigma = scale * random.uniform(0.25, 0.8) * (3 if happens(0.2) else 1)
         truth = each_view(lambda view: blur(view, sigma), truth)
-    off_axis = np.square(grid_positions(truth.shape[:2]) - 2 + random.uniform(-2, 2, 2)).sum(-1)[..., None, None]
+    off_axis = np.square(grid_positions(truth.shape[:2]) - len(truth) // 2 + random.uniform(-2, 2, 2)).sum(-1)[
+        ..., None, None
+    ]
     fall_off = 1 - 0.012 * random.random() ** 2 * off_axis
     truth = (fall_off * truth).astype(np.float32)
     small = (
@@ -72,9 +74,10 @@ def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) ->
         small = np.round(255 * small) / 255
     if happens(chances.small_grid):
         small = _as_padded_grid(small, weights, random)
-    elif happens(chances.dead_corners):
-        small[::4, ::4] = small[::4, 1::2]  # Their neighbours stand in for black views.
-        weights[::4, ::4] = 0
+    elif happens(chances.dead_corners) and len(small) > 2:
+        corners = np.s_[:: len(small) - 1]
+        small[corners, corners] = small[corners, [1, -2]]  # Their neighbours stand in for black views.
+        weights[corners, corners] = 0
     edge = MARGIN * scale
     is_ordinary = not (flawless or is_sharpened or is_jpeg) and bool(weights.all())
     return Pair(small, truth[..., edge:-edge, edge:-edge], weights, is_ordinary)
@@ -87,11 +90,12 @@ def _through_jpeg(view: np.ndarray, options: list[int]) -> np.ndarray:
 
 def _as_padded_grid(small: np.ndarray, weights: np.ndarray, random: Random) -> np.ndarray:
     """Edge views repeat, noise and all, as `upscale` pads them. Their `weights` are set to zero."""
+    count = len(small)
     rows, columns = (
-        np.arange(5).clip(first := -((side - 5) // 2), first + side - 1)
+        np.arange(count).clip(first := -((side - count) // 2), first + side - 1)
         for side in _GRIDS[random.integers(len(_GRIDS))]
     )
-    weights *= np.outer(rows == np.arange(5), columns == np.arange(5))
+    weights *= np.outer(rows == np.arange(count), columns == np.arange(count))
     return small[rows][:, columns]
 
 

@@ -19,7 +19,7 @@ from lfsr_cli.errors import ModelError
 from lfsr_cli.imaging.scores import psnr_of_error
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
-from lfsr_cli.models.network import BuiltInNetwork, bicubic_planes
+from lfsr_cli.models.network import TrainableNetwork, bicubic_planes
 from lfsr_cli.models.options import Precision
 from lfsr_cli.progress import Progress
 from lfsr_cli.training.batches import Batches
@@ -64,7 +64,7 @@ def process_group(hardware: Hardware) -> Iterator[tuple[Hardware, int]]:
 class Trainer:
     def __init__(
         self,
-        network: BuiltInNetwork,
+        network: TrainableNetwork,
         fresh: bool,
         batches: Batches,
         validation: Batches,
@@ -77,7 +77,7 @@ class Trainer:
         self.hardware = hardware
         self._teacher = Engine(copy.deepcopy(network), hardware) if plan.origin.get("hold") else None
         self._names = list(network.state_dict())
-        condition(network.train().requires_grad_(), fresh)
+        condition(network.train(), fresh)
         self.network = network.to(hardware.device)
         self.optimisers = make_optimisers(network, self.recipe)
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.precision == Precision.FP16)
@@ -107,7 +107,11 @@ class Trainer:
         if state := folder.resume(self.record, overwrite):
             self._restore(state)
             log.info("resuming at step %d", self.step)
-        model = nn.parallel.DistributedDataParallel(self.network) if self.processes > 1 else self.network
+        model: nn.Module = self.network
+        if self.processes > 1:
+            model = nn.parallel.DistributedDataParallel(
+                model, find_unused_parameters=self.network.description.is_outside
+            )
         self._report(folder, None)
         loader = torch.utils.data.DataLoader(
             self.batches, None, sampler=itertools.count(self.step), num_workers=workers
@@ -133,6 +137,7 @@ class Trainer:
 
     def _take_step(self, model: nn.Module, batch: tuple[Tensor, ...]) -> tuple[float, bool]:
         """Gives the L1 loss, and whether the gradients were finite. If not, the weights stay as they are."""
+        torch.manual_seed(hash((self.batches.seed, self.batches.rank, self.step)))  # Dropout then resumes exactly too.
         small, truth, weights, _ = (part.to(self.hardware.device) for part in self._held(*batch))
         error = self._output(model, small) - truth
         weights = weights.flatten(1)
@@ -167,11 +172,13 @@ class Trainer:
     def _validate(self) -> float:
         """Gives the PSNR over the real views of some fixed patches."""
         scores: list[float] = []
+        self.network.eval()
         for batch in self._validation:
             small, truth, weights, _ = (part.to(self.hardware.device) for part in batch)
             errors = (self._output(self.network, small) - truth).square().mean((-2, -1))
             is_real = (weights > 0).flatten(1)
             scores += map(psnr_of_error, ((errors.flatten(1) * is_real).sum(1) / is_real.sum(1)).tolist())
+        self.network.train()
         return float(np.mean(scores))
 
     def _report(self, folder: RunFolder, loss: float | None) -> None:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from lfsr_cli.models.network import BuiltInNetwork
+from lfsr_cli.models.network import TrainableNetwork
 from lfsr_cli.training.recipes import Recipe
 
 
@@ -21,7 +21,7 @@ class Muon(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             by_shape: dict[torch.Size, list[Tensor]] = {}
-            for weight in group["params"]:
+            for weight in (weight for weight in group["params"] if weight.grad is not None):
                 by_shape.setdefault(weight.shape, []).append(weight)
             for weights in by_shape.values():  # A few batched products do for hundreds of small ones.
                 gradients = torch.stack([weight.grad for weight in weights]).flatten(2)  # type: ignore[misc]
@@ -49,7 +49,8 @@ def make_optimisers(network: nn.Module, recipe: Recipe) -> list[torch.optim.Opti
         return [torch.optim.Adam(trained, recipe.rate)]
     matrices = {weight: None for weight in trained if weight.ndim > 1 and min(len(weight), weight[0].numel()) >= 16}
     rest = [weight for weight in trained if weight not in matrices]
-    return [Muon(matrices, recipe.rate, recipe.decay), torch.optim.Adam(rest, recipe.rate, (0.9, 0.99), 1e-10)]
+    optimisers: list[torch.optim.Optimizer] = [Muon(matrices, recipe.rate, recipe.decay)] if matrices else []
+    return optimisers + ([torch.optim.Adam(rest, recipe.rate, (0.9, 0.99), 1e-10)] if rest else [])
 
 
 class _Gain(nn.Module):
@@ -70,7 +71,7 @@ class _Gain(nn.Module):
         return gain * weight if gain == mean_gain else gain * weight + (mean_gain - gain) * weight.mean((2, 3), True)
 
 
-def condition(network: BuiltInNetwork, fresh: bool) -> None:
+def condition(network: TrainableNetwork, fresh: bool) -> None:
     """Has some layers train in the units that the network asks for. Their gains fold into the weights that are saved.
 
     A `fresh` network also gets its starting values.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from lfsr_cli.errors import UsageError
-from lfsr_cli.models.options import Ablation, Arithmetic, Device, ModelName, Precision, Scale
+from lfsr_cli.models.options import Ablation, Angular, Arithmetic, Device, ModelName, Precision, Scale
 from lfsr_cli.options import Choice, Many, Number, Option, Options, PathName
 from lfsr_cli.training.recipes import PRESETS, Recipe
 
@@ -15,6 +15,10 @@ class TrainOptions(Options):
     preset: Annotated[str, Option("Follow this recipe.", Choice(list(PRESETS)))] = "m2mt"
     scale: Scale = None
     start: Annotated[str | None, Option("Start from this name or checkpoint.", ModelName(), "--from")] = None
+    model_file: Annotated[
+        Path | None, Option("Train the network in this BasicLFSR-style code.", PathName("FILE.py"))
+    ] = None
+    angular: Angular = None
     hold: Annotated[
         bool, Option("Keep what the starting network gives for ordinary blur and noise, and teach it only the rest.")
     ] = False
@@ -43,6 +47,10 @@ class TrainOptions(Options):
     def check(self) -> None:
         if self.steps and self.minutes:
             raise UsageError("give the budget as --steps or as --minutes, not both")
+        if self.model_file and (self.blocks or self.channels or self.width or self.ablation):
+            raise UsageError("--model-file sets the network's size; leave out the options that change it")
+        if self.angular and not self.model_file:
+            raise UsageError("--angular is for a --model-file; lfsr's own networks have their own grids")
         if self.hold and not (self.start and self.preset == "photo"):
             raise UsageError("--hold is for tuning a trained network, so it needs --from and --preset photo")
 
@@ -54,3 +62,11 @@ class TrainOptions(Options):
             patch, batch = recipe.batches[0]
             recipe = replace(recipe, batches=((self.patch or patch, self.batch or batch),))
         return recipe if self.rate is None else replace(recipe, rate=self.rate)
+
+    @property
+    def recipe_for_outside_network(self) -> Recipe:
+        """Such a network takes light fields, and may work on one size of patch alone."""
+        if PRESETS[self.preset].network != "m2mt":
+            suited = ", ".join(name for name, recipe in PRESETS.items() if recipe.network == "m2mt")
+            raise UsageError(f"the preset {self.preset} has no light fields for this network; take one of {suited}")
+        return replace(self.recipe, batches=self.recipe.batches[:1])

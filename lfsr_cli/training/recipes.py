@@ -11,7 +11,7 @@ class Recipe:
     """It is adam, or muon, which takes the matrices and leaves the rest to Adam."""
     rate: float
     schedule: str
-    """linear warms up, holds, and then falls to zero. last-drop and halving are the papers' own."""
+    """linear warms up, holds, and then falls to zero. The others are those of the papers and the toolbox."""
     batches: tuple[tuple[int, int], ...]
     """The side of the input patches and their count, taken in turn, so that the network does not learn one size."""
     steps: int
@@ -47,6 +47,8 @@ PRESETS = {
     ),
     # 65 epochs of about 9,000 patches, and 1,000 epochs of 40 crops from each of 800 images.
     "m2mt-paper": Recipe("m2mt", "adam", 2e-4, "last-drop", batches=((32, 4),), steps=146_000),
+    # 51 epochs of the same patches.
+    "basiclfsr": Recipe("m2mt", "adam", 2e-4, "slow-halving", batches=((32, 4),), steps=115_000),
     "spbp-paper": Recipe("spbp", "adam", 1e-4, "halving", batches=((48, 40),), steps=800_000),
 }
 
@@ -57,4 +59,6 @@ def rate_factor(schedule: str, done: float) -> float:
         return 1.0 if done < 60 / 65 else 0.1
     if schedule == "halving":
         return 0.5 ** int(5 * done)
+    if schedule == "slow-halving":
+        return 0.5 ** int(51 * done / 15)
     return min(1.0, 0.05 + done / 0.01, (1 - done) / 0.85)

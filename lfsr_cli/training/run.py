@@ -9,10 +9,12 @@ from lfsr_cli.files.identity import Inputs
 from lfsr_cli.formats.options import ReadOptions
 from lfsr_cli.formats.reading import Reader
 from lfsr_cli.models.hardware import Hardware
+from lfsr_cli.models.network import Colour
+from lfsr_cli.models.options import USUAL_VIEWS
 from lfsr_cli.parallel import cores
 from lfsr_cli.progress import Progress
 from lfsr_cli.training.batches import Batches
-from lfsr_cli.training.corpus import VIEWS, load_corpus
+from lfsr_cli.training.corpus import load_corpus
 from lfsr_cli.training.loop import Plan, Trainer, process_group
 from lfsr_cli.training.options import TrainOptions
 from lfsr_cli.training.run_folder import RunFolder
@@ -28,21 +30,25 @@ def run_training(
     data: Sequence[Path], out: Path, options: TrainOptions, reading: ReadOptions, overwrite: bool, progress: Progress
 ) -> list[dict[str, float]]:
     """Gives the history of the loss and the validation PSNR."""
-    recipe, folder = options.recipe, RunFolder(out)
+    recipe = options.recipe_for_outside_network if options.model_file else options.recipe
     network, origin = starting_network(options)
+    folder, description = RunFolder(out, network.checkpoint_suffix), network.description
+    views = description.views if network.trains_on_views else USUAL_VIEWS
+    in_colour = network.trains_on_views and description.colour == Colour.RGB
     steps = None if options.minutes else options.steps or recipe.steps
     hold = {"hold": True} if options.hold else {}
     plan = Plan(steps, options.minutes, options.reports, {"preset": options.preset, "start": origin} | hold)
-    reader = Reader(reading, capture_views=VIEWS)
-    corpus = load_corpus(data, reader, out)
+    reader = Reader(reading, capture_views=views)
+    corpus = load_corpus(data, reader, out, views, in_colour)
     log.info("%d light fields and %d photographs", len(corpus.scenes), len(corpus.photographs))
-    held_out = load_corpus(options.validate, reader, out) if options.validate else corpus
+    held_out = load_corpus(options.validate, reader, out, views, in_colour) if options.validate else corpus
     checkpoints = [path for path in options.paths() if path.is_file()]
     Inputs([*corpus.paths, *held_out.paths, *checkpoints]).protect_from(folder.files)
     checks = replace(recipe, generated=0.0) if options.validate and held_out.scenes else recipe
-    with process_group(Hardware.choose(options.device, options.precision)) as (hardware, rank):
-        batches = Batches(corpus, recipe, network.description.scale, options.seed, rank)
-        validation = Batches(held_out, checks, network.description.scale, _VALIDATION_SEED)
+    chosen = Hardware.choose(options.device, options.precision).among(description.precisions)
+    with process_group(chosen) as (hardware, rank):
+        batches = Batches(corpus, recipe, description.scale, options.seed, rank, in_colour)
+        validation = Batches(held_out, checks, description.scale, _VALIDATION_SEED, in_colour=in_colour)
         trainer = Trainer(network, options.start is None, batches, validation, plan, hardware)
         workers = options.workers
         if workers is None:

@@ -14,30 +14,30 @@ from lfsr_cli.documents.figures import figure_in
 from lfsr_cli.errors import ModelError, OutputError
 from lfsr_cli.files import atomic
 from lfsr_cli.models.checkpoints import read_record, save_checkpoint
-from lfsr_cli.models.network import BuiltInNetwork
+from lfsr_cli.models.network import TrainableNetwork
 from lfsr_cli.models.tensor_names import State
 
 VERSION = 1
-_STATE, _BEST, _LAST, _HISTORY, _CURVES = _NAMES = (
-    "resume.pt",
-    "best.safetensors",
-    "last.safetensors",
-    "history.json",
-    "loss.png",
-)
+_STATE, _HISTORY, _CURVES = "resume.pt", "history.json", "loss.png"
 
 
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
+    suffix: str = ".safetensors"
+    """That of its checkpoints."""
 
     @property
     def files(self) -> list[Path]:
-        return [self.path / name for name in _NAMES]
+        return [self.path / _STATE, self.best, self.last, self.path / _HISTORY, self.path / _CURVES]
 
     @property
     def best(self) -> Path:
-        return self.path / _BEST
+        return self.path / f"best{self.suffix}"
+
+    @property
+    def last(self) -> Path:
+        return self.path / f"last{self.suffix}"
 
     def resume(self, record: dict[str, Any], overwrite: bool) -> dict[str, Any] | None:
         """Gives the saved state, if this very run was started here before."""
@@ -58,15 +58,15 @@ class RunFolder:
         return state
 
     def save(
-        self, record: dict[str, Any], state: dict[str, Any], network: BuiltInNetwork, weights: State, is_best: bool
+        self, record: dict[str, Any], state: dict[str, Any], network: TrainableNetwork, weights: State, is_best: bool
     ) -> None:
         """The state goes first, so that the rest is known to be this run's. A resume writes the rest again."""
         record = json.loads(json.dumps(record))
         history = state["history"]
         with atomic.staged_file(self.path / _STATE, overwrite=True) as place, place.open("wb") as file:
             torch.save({**state, "lfsr": VERSION, "record": record}, file)
-        for name in (_LAST, _BEST) if is_best else (_LAST,):
-            with atomic.staged_file(self.path / name, overwrite=True) as place:
+        for path in (self.last, self.best) if is_best else (self.last,):
+            with atomic.staged_file(path, overwrite=True) as place:
                 save_checkpoint(place, network, weights, {**record, **history[-1], "lfsr_version": version("lfsr")})
         with atomic.staged_file(self.path / _HISTORY, overwrite=True) as place:
             place.write_text(json.dumps(history, indent=1))
@@ -82,7 +82,7 @@ class RunFolder:
     def _holds_a_run(self) -> bool:
         """The state or the last checkpoint is the record that lfsr wrote the files of these names."""
         with contextlib.suppress(Exception):
-            return self._state() is not None or "lfsr_version" in read_record(self.path / _LAST)
+            return self._state() is not None or "lfsr_version" in read_record(self.last)
         return False
 
 

@@ -6,32 +6,31 @@ import cv2
 import numpy as np
 
 from lfsr_cli.geometry.shifting import cut
-from lfsr_cli.imaging.colour import from_unit, grey, to_unit
+from lfsr_cli.imaging.colour import from_unit, to_unit
 from lfsr_cli.synthetic.scenes import Layer, noise_texture, render
-from lfsr_cli.training.corpus import VIEWS, Corpus
+from lfsr_cli.training.corpus import Corpus
 
 Random = np.random.Generator
 _ZOOMS = (1.0, 1.0, 0.8, 0.55)
 
 
 def real_crop(corpus: Corpus, side: int, shear: int, varied: bool, random: Random) -> np.ndarray:
-    """Cuts grey (5, 5, side, side). If `varied`, it may be reduced, and refocused by up to `shear` pixels a view."""
+    """Cuts one plane (U, V, side, side). If `varied`, it may be reduced, and refocused by `shear` pixels a view."""
     weights = np.array([scene.weight for scene in corpus.scenes])
-    views = corpus.scenes[random.choice(len(weights), p=weights / weights.sum())].views()
+    count, middle = corpus.views, corpus.views // 2
+    views = corpus.scenes[random.choice(len(weights), p=weights / weights.sum())].views(count)
     span = round(side / random.choice(_ZOOMS)) if varied else side
     shift = int(random.integers(-shear, shear + 1)) if varied and random.random() < 0.35 else 0
-    if min(views.shape[2:]) < span + 4 * abs(shift):
+    if min(views.shape[2:4]) < span + 2 * middle * abs(shift):
         span, shift = side, 0
-    views = _at_least(views, span, (2, 3))
-    top, left = _detailed_corner(
-        views[2, 2, 2 * abs(shift) :, 2 * abs(shift) :], span + 2 * abs(shift), 1 + varied, random
-    )
-    crop = np.empty((VIEWS, VIEWS, side, side), np.float32)
-    for u, v in np.ndindex(VIEWS, VIEWS):
-        y, x = (start + 2 * abs(shift) + shift * (index - 2) for start, index in ((top, u), (left, v)))
-        crop[u, v] = cv2.resize(
-            cut(views[u, v], y, x, span, span).astype(np.float32), (side, side), interpolation=cv2.INTER_AREA
-        )
+    views, margin = _at_least(views, span, (2, 3)), middle * abs(shift)
+    guide = views[middle, middle, margin:, margin:, views.shape[4] // 2]
+    top, left = _detailed_corner(guide, span + margin, 1 + varied, random)
+    crop = np.empty((count, count, side, side), np.float32)
+    for u, v in np.ndindex(count, count):
+        y, x = (start + margin + shift * (index - middle) for start, index in ((top, u), (left, v)))
+        plane = corpus.plane_of(cut(views[u, v], y, x, span, span).astype(np.float32))
+        crop[u, v] = cv2.resize(plane, (side, side), interpolation=cv2.INTER_AREA)
     return crop
 
 
@@ -72,19 +71,19 @@ def _turned_texture(texture: np.ndarray, side: int, zoom: float, random: Random)
 
 
 def layered_scene(corpus: Corpus, side: int, reach: float, random: Random) -> np.ndarray:
-    """Renders grey (5, 5, side, side) of up to three slanted, cut-out surfaces, within `reach` pixels a view."""
+    """Renders one plane (U, V, side, side) of up to three slanted, cut-out surfaces, within `reach` pixels a view."""
     span = reach * math.exp(random.uniform(math.log(0.06), 0))
-    canvas = side + 6 * math.ceil(span)
+    canvas = side + (corpus.views + 1) * math.ceil(span)
     layers: list[Layer] = []
     for disparity in np.sort(random.uniform(-span, span, 3)):
         if layers and random.random() > 0.65:
             continue
         zoom = math.exp(random.uniform(math.log(0.75), math.log(1.5)))
-        texture = grey(photograph_crop(corpus, math.ceil(1.42 * zoom * canvas), True, random))
+        texture = corpus.plane_of(photograph_crop(corpus, math.ceil(1.42 * zoom * canvas), True, random))
         texture = _turned_texture(texture, canvas, 1 / zoom, random)
         down, across = span * random.uniform(-1, 1, 2) ** 3 / side
         layers.append(Layer(texture[..., None], disparity, (down, across), cutout(canvas, random) if layers else None))
-    return render(layers, (VIEWS, VIEWS), (side, side))[..., 0]
+    return render(layers, (corpus.views, corpus.views), (side, side))[..., 0]
 
 
 def turned(views: np.ndarray, random: Random) -> np.ndarray:

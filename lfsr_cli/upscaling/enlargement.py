@@ -16,6 +16,7 @@ from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.imaging.sharpening import blur, undo_unsharp
 from lfsr_cli.lightfield import LightField, Position, each_view, grid_positions
 from lfsr_cli.models.catalogue import PHOTO
+from lfsr_cli.models.network import Colour
 from lfsr_cli.progress import Progress, part_of, unreported
 from lfsr_cli.upscaling import chroma, windows
 from lfsr_cli.upscaling.auto.treatment import Treatment
@@ -80,6 +81,9 @@ class Enlargement:
                 gain = field.gains[position]
                 if field.dead[position]:
                     picture = bicubic(self._colour(view), self.scale)
+                elif "rgb" in details:
+                    picture, detail = bicubic(self._colour(view), self.scale), np.moveaxis(details["rgb"][number], 0, 2)
+                    picture += detail if picture.shape[2] == 3 else grey(detail)[..., None]
                 else:
                     picture = join(self._colour(view), details["grey"][number] / gain, self.scale)
                     if "blue" in details:
@@ -89,12 +93,15 @@ class Enlargement:
             del details  # They go before the next window's are made.
 
     def _planes(self) -> dict[str, np.ndarray]:
-        """Gives what goes through the network, each as (U, V, H, W)."""
+        """Gives what goes through the network, each as (U, V, H, W), or with three colours before its pixels."""
         field = self.field
 
         def plane(of_view: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
             return each_view(lambda at: of_view(self._view(tuple(at))), grid_positions(field.grid))
 
+        if self.network.description.colour == Colour.RGB:
+            colours = np.moveaxis(plane(self._colour), -1, 2)
+            return {"rgb": colours.repeat(3 // colours.shape[2], 2)}
         planes = {"grey": field.views}
         gains = field.gains[..., None, None]
         if self.treatment.sharpening:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Annotated
 
 from lfsr_cli.models.catalogue import AUTO
-from lfsr_cli.models.options import Arithmetic, Device, Model, ModelFiles, Precision, Scale, Tta
+from lfsr_cli.models.options import Angular, Arithmetic, Device, Model, ModelFiles, Precision, Scale, Tta
 from lfsr_cli.options import Choice, Number, Option, Options
 
 SMALLEST_TILE = 16
@@ -36,6 +36,7 @@ class UpscaleOptions(Options):
         ),
     ] = 1
     model_file: ModelFiles = ()
+    angular: Angular = None
     device: Device = "auto"
     precision: Arithmetic = Precision.AUTO
     tile: Annotated[

@@ -17,10 +17,11 @@ from lfsr_cli.imaging.colour import LUMA_RANGE, to_studio_range
 from lfsr_cli.imaging.resize import bicubic
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import is_out_of_memory
-from lfsr_cli.models.network import TRAINING_PATCH
+from lfsr_cli.models.network import TRAINING_PATCH, Colour, bicubic_planes
 from lfsr_cli.progress import Progress
 from lfsr_cli.upscaling.ensemble import sector_ensemble, self_ensemble
 from lfsr_cli.upscaling.options import SMALLEST_TILE
+from lfsr_cli.upscaling.published_loop import enlarged_as_published
 from lfsr_cli.upscaling.tiles import blend_tiles
 from lfsr_cli.upscaling.windows import ViewWindow
 
@@ -38,6 +39,10 @@ class TiledNetwork:
         self, field: NormalisedViews, plane: np.ndarray, window: ViewWindow, progress: Progress
     ) -> np.ndarray:
         """Gives what the network adds to bicubic in each of the window's outputs. `plane` is shaped like the views."""
+        if self.description.is_outside:
+            return self._details_as_published(
+                plane[*np.moveaxis(field.shown(window.positions), -1, 0)], window, progress
+            )
 
         def enlarge(rows: slice, columns: slice) -> list[np.ndarray]:
             region = field.shown(window.positions), rows, columns
@@ -65,15 +70,21 @@ class TiledNetwork:
 
         def enlarge(rows: slice, columns: slice) -> np.ndarray:
             planes = views.planes(rows, columns)
-            once = functools.partial(self._padded_run, ensemble=False)
+            once = functools.partial(self._run, once=True)
             return sector_ensemble(once, planes) if self._ensemble else once(planes)
 
         return cv2.merge(list(self._blend(enlarge, views.disparity.shape, progress)))
 
-    def _run(self, tile: np.ndarray) -> np.ndarray:
-        return self._padded_run(tile, self._ensemble)
+    def _details_as_published(self, views: np.ndarray, window: ViewWindow, progress: Progress) -> np.ndarray:
+        """Takes grey (U, V, H, W), or RGB (U, V, 3, H, W) for a network that takes that."""
+        is_luma = self.description.colour == Colour.LUMA
+        inputs = to_studio_range(views) if is_luma else views
+        with self._busy:
+            enlarged = enlarged_as_published(self.engine, inputs, self._ensemble, progress)
+        enlarged -= bicubic_planes(torch.from_numpy(inputs)[None], self.scale)[0].numpy()
+        return np.stack([enlarged[place] for place in window.outputs.values()]) / (LUMA_RANGE if is_luma else 1)
 
-    def _padded_run(self, tile: np.ndarray, ensemble: bool) -> np.ndarray:
+    def _run(self, tile: np.ndarray, once: bool = False) -> np.ndarray:
         def network(inputs: torch.Tensor) -> torch.Tensor:
             return self.engine(inputs, TRAINING_PATCH)
 
@@ -81,7 +92,8 @@ class TiledNetwork:
         rows, columns = (max(0, self.description.smallest_input - side) for side in (height, width))
         padding = [(0, 0)] * (tile.ndim - 2) + [(extra // 2, extra - extra // 2) for extra in (rows, columns)]
         inputs = torch.from_numpy(np.pad(tile, padding, "edge"))[None]
-        outputs = self_ensemble(network, inputs, self.description.takes_views) if ensemble else network(inputs)
+        is_ensemble = self._ensemble and not once
+        outputs = self_ensemble(network, inputs, self.description.takes_views) if is_ensemble else network(inputs)
         top, left = rows // 2 * self.scale, columns // 2 * self.scale
         return outputs.numpy()[0, ..., top : top + height * self.scale, left : left + width * self.scale]
 

@@ -60,7 +60,7 @@ class Upscaler:
         """`models` are those of a run that has loaded several. `options.model` is then one of their names."""
         self.options = options
         self.hardware = Hardware.choose(options.device, options.precision)
-        self.models = models or Models([options.model], options.scale, options.model_file)
+        self.models = models or Models([options.model], options.scale, options.model_file, views=options.angular)
         self.scale = self.models.scale
         self._tiled = functools.cache(self._load)
         self._loading = threading.Lock()
@@ -101,7 +101,8 @@ class Upscaler:
         if model == BICUBIC:
             enlarged = self._bicubic(light_field, wanted)
         else:
-            field = NormalisedViews.of(light_field)
+            is_outside = model not in MODEL_NAMES and self.models.network(model).description.is_outside
+            field = NormalisedViews.of(light_field, as_stored=is_outside)
             treatment = self._treatment(field, light_field, center_only)
             model = treatment.model
             notes = [*filter(None, [treatment.reason]), *field.notes, *treatment.notes]

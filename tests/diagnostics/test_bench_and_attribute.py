@@ -9,10 +9,12 @@ from PIL import Image
 
 from lfsr_cli import LightField
 from lfsr_cli.diagnostics.attribution import Attribution, attribute
-from lfsr_cli.diagnostics.cost import _peak_bytes, multiply_adds
+from lfsr_cli.diagnostics.cost import _peak_bytes
 from lfsr_cli.diagnostics.options import AttributeOptions
 from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import load_network
+from lfsr_cli.models.counting import count
+from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.m2mt.config import M2MTConfig
 from lfsr_cli.models.m2mt.network import M2MT
 
@@ -31,10 +33,10 @@ CPU = torch.device("cpu")
 )
 def test_the_papers_table_of_costs(blocks, width, millions, gmacs):
     network = M2MT(M2MTConfig(4, blocks, correlation_width=width))
-    full, over_views = multiply_adds(network)
-    assert round(sum(tensor.numel() for tensor in network.parameters()) / 1e6, 3) == millions
-    assert (full - over_views) / 1e9 == pytest.approx(gmacs, rel=0.005)
-    assert gmacs < full / 1e9 < 1.02 * gmacs
+    counts = count(network)
+    assert round(counts.parameters / 1e6, 3) == millions
+    assert counts.fvcore / 1e9 == pytest.approx(gmacs, abs=0.011)
+    assert gmacs < counts.full / 1e9 < 1.02 * gmacs
 
 
 def test_peak_memory_counts_tensors_and_arrays_that_are_alive_together():
@@ -69,7 +71,10 @@ def test_cost_is_plotted_against_psnr(lfsr):
 def test_attributions_sum_to_the_change_and_show_which_views_are_used(name, others):
     views = LightField.from_array(scene(size=(24, 24)))
     found = attribute(
-        load_network(shipped_path(name, 2)), views, AttributeOptions(at=(18, 24), window=8, patch=8, steps=30), CPU
+        load_network(shipped_path(name, 2)),
+        views,
+        AttributeOptions(at=(18, 24), window=8, patch=8, steps=30),
+        Hardware.choose("cpu"),
     )
     assert found.target_change > 0.3
     assert found.values.sum() == pytest.approx(found.target_change, rel=0.03)
@@ -85,5 +90,7 @@ def test_the_attribute_command(lfsr):
     np.save("a.npy", scene(size=(48, 64)))
     quick = ["-m", "spbp-s", "--steps", 3]
     assert "diffusion index" in lfsr("attribute", "a.npy", "-o", "map.pdf", "--reduce", "--at", "50,30", *quick).stdout
+    both = lfsr("attribute", "a.npy", "-o", "both.png", *quick, "-m", "spbp-m", "--label", "S", "--json").stdout
+    assert [each["model"] for each in json.loads(both)["results"]] == ["S", "spbp-m"]
     assert Path("map.pdf").read_bytes().startswith(b"%PDF")
     assert "64x48" in only_error(lfsr("attribute", "a.npy", "-o", "b.png", "--reduce", "--at", "60,30", *quick, code=2))

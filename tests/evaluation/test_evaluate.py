@@ -12,10 +12,10 @@ from helpers import as_bytes, only_error, reduced, scene, write_picture, write_v
 
 import lfsr_cli
 from lfsr_cli.evaluation.options import Degradation
-from lfsr_cli.evaluation.published_loop import run_published_loop
 from lfsr_cli.evaluation.scenes import make_scene
 from lfsr_cli.imaging.colour import grey, studio_luma
 from lfsr_cli.models.catalogue import shipped_path
+from lfsr_cli.upscaling.published_loop import run_published_loop
 
 TRUTH = scene((5, 5), (32, 48))
 
@@ -147,7 +147,7 @@ class Trap:
         ("a.npy -m auto", 2, "--protocol upscale"),
         ("a.npy --views 3", 1, "--protocol upscale"),
         ("a.npy --protocol other", 2, "basiclfsr or upscale"),
-        ("a.npy -o report.pdf", 2, ".html"),
+        ("a.npy -o report.doc", 2, ".html"),
         ("a.png -m m2mt", 1, "spbp-l"),
     ],
 )

@@ -23,6 +23,7 @@ from lfsr_cli.models.m2mt.config import M2MTConfig
 from lfsr_cli.models.m2mt.network import M2MT
 from lfsr_cli.models.options import Ablation
 from lfsr_cli.training.batches import Batches
+from lfsr_cli.training.captures import captured_views
 from lfsr_cli.training.corpus import Corpus, load_corpus
 from lfsr_cli.training.degradation import Chances, captured
 from lfsr_cli.training.recipes import PRESETS, rate_factor
@@ -166,7 +167,7 @@ def test_ablations_keep_the_size_and_train_and_load(lfsr, ablation):
 
 def test_samples_keep_the_geometry_and_match_their_truth(data):
     corpus = load_corpus([Path("data")], Reader())
-    small, truth, _ = Batches(corpus, dataclasses.replace(PRESETS["m2mt"], batches=((24, 16),)), 2, seed=0)[0]
+    small, truth, *_ = Batches(corpus, dataclasses.replace(PRESETS["m2mt"], batches=((24, 16),)), 2, seed=0)[0]
     found = [find_orientation(views) for views in truth.numpy()]
     assert found.count(Orientation()) >= 8
     assert set(found) <= {Orientation(), None}
@@ -176,7 +177,7 @@ def test_samples_keep_the_geometry_and_match_their_truth(data):
 
 
 def test_each_mishap_of_a_capture_happens():
-    truth, nothing = grey(scene(size=(140, 140))), Chances(1, 0, 0, 0, 0, 0, 0)
+    truth, nothing = grey(scene(size=(140, 140))), Chances(1, 0, 0, 0, 0, 0)
 
     def pair(**chances):
         return captured(truth, 2, dataclasses.replace(nothing, **chances), np.random.default_rng(3))
@@ -188,12 +189,29 @@ def test_each_mishap_of_a_capture_happens():
     assert psnr(plain.small[..., None], matlab_resize(plain.truth[..., None], 0.5)) > 38
     assert detail(pair(soft_truth=1).truth) < 0.9 * detail(plain.truth)
     assert detail(pair(sharpened=1).small) > 1.1 * detail(plain.small)
-    assert defects.jpeg_coarseness(pair(jpeg=1).small[2]) > 0 == defects.jpeg_coarseness(plain.small[2])
-    assert pair(dim=1).truth.max() < 0.4 < 1.5 < pair(dim=1).weights.min()
+    assert defects.jpeg_coarseness(pair(jpeg=1).small[2, 2]) > 0 == defects.jpeg_coarseness(plain.small[2, 2])
+    assert pair(flawless=0).is_ordinary and not (plain.is_ordinary or pair(flawless=0, jpeg=1).is_ordinary)
     assert pair(dead_corners=1).weights.sum() == 21
     padded = pair(small_grid=1)
     assert len(np.unique(padded.small.reshape(25, -1), axis=0)) == padded.weights.sum() < 25
     assert not np.allclose(pair(flawless=0).small, plain.small, atol=0.01)
+
+
+def test_every_view_of_a_simulated_capture_has_its_own_truth():
+    small, truth = captured_views(Corpus(), 20, 2, np.random.default_rng(2))
+    reduced = truth.reshape(5, 5, 20, 2, 20, 2).mean((3, 5))
+    errors = [
+        np.abs(small - each).mean() for each in (reduced, reduced[::-1], reduced[:, ::-1], reduced.swapaxes(0, 1))
+    ]
+    assert errors[0] < 0.95 * min(errors[1:])
+
+
+def test_a_held_run_has_nothing_to_learn_from_ordinary_samples(lfsr, monkeypatch):
+    monkeypatch.setattr("lfsr_cli.training.batches.Chances", lambda: Chances(0, 0, 0, 0, 0, 0))
+    monkeypatch.setattr("lfsr_cli.training.batches._SENSOR_SHARE", 0)
+    options = {"preset": "photo", "start": "photo", "patch": 4, "batch": 1, "steps": 1, "reports": 1}
+    held, free = (lfsr_cli.train(out=str(hold), hold=hold, **options)[-1]["loss"] for hold in (True, False))
+    assert held < 0.05 * free
 
 
 def test_schedules():

@@ -1,19 +1,22 @@
-"""The small pictures that show how methods differ on one scene."""
+"""The small pictures that show how methods differ on one part of a scene."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from lfsr_cli.imaging.colour import from_unit, to_full_range
+from lfsr_cli.evaluation.options import Crop
+from lfsr_cli.evaluation.scenes import Scene
+from lfsr_cli.imaging.colour import colour_channels, from_unit, to_unit
 from lfsr_cli.imaging.crops import window_means
+from lfsr_cli.imaging.resize import reduced_views
 from lfsr_cli.lightfield import center_of
 
 FULL_ERROR = 0.1
 """The error that gets the brightest colour."""
 _CROP = 64
-_SLICE = 160
-_OVERVIEW = 320
+_OVERVIEW = 480
+_MARK = (255, 60, 30)
 
 
 @dataclass(frozen=True)
@@ -22,35 +25,57 @@ class Panel:
     crop: np.ndarray
     whole: np.ndarray
     """The error map of the central view; for the truth, the view itself with the crop marked."""
-    epipolar_slice: np.ndarray
+    epipolar_slice: np.ndarray | None
+    """It runs along the crop's middle row, with one line for each view of the central row."""
+    disparity: np.ndarray | None
+
+
+def worst_crop(luma: np.ndarray, truth: np.ndarray) -> Crop:
+    """Finds where the central view is most wrong."""
+    error = np.abs(luma[center_of(luma.shape)] - truth[center_of(truth.shape)])
+    side = min(_CROP, *error.shape)
+    left, top = cv2.minMaxLoc(window_means(error, side, side))[3]
+    return Crop(left, top, side)
 
 
 class Comparison:
-    """It keeps only 8-bit excerpts, around the place where the first method is most wrong."""
+    """It keeps only 8-bit excerpts. The first panel is the truth's."""
 
-    def __init__(self, set_name: str, scene: str, truth: np.ndarray, where_wrong: np.ndarray) -> None:
-        self.set, self.scene = set_name, scene
-        self._center = center_of(truth.shape)
-        error = np.abs(where_wrong[self._center] - truth[self._center])
-        height, width = (min(_CROP, side) for side in error.shape)
-        left, top = cv2.minMaxLoc(window_means(error, height, width))[3]
-        self._crop = slice(top, top + height), slice(left, left + width)
-        start = max(0, min(left + (width - _SLICE) // 2, error.shape[1] - _SLICE))
-        self._slice = self._center[0], slice(None), top + height // 2, slice(start, start + _SLICE)
-        marked = cv2.cvtColor(_picture(truth[self._center]), cv2.COLOR_GRAY2RGB)
-        cv2.rectangle(marked, (left, top, width, height), (255, 80, 40), 1 + max(error.shape) // _OVERVIEW)
-        self.panels = [self._panel("truth", truth, marked)]
+    def __init__(self, scene: Scene, crop: Crop, disparity: np.ndarray | None) -> None:
+        self.set, self.scene, self.crop = scene.set, scene.name, crop
+        self._region = np.s_[crop.y : crop.y + crop.side, crop.x : crop.x + crop.side]
+        row = colour_channels(scene.original.data)[
+            scene.original.center[0], :, : scene.truth.shape[2], : scene.truth.shape[3]
+        ]
+        views = to_unit(row, scene.original.white)
+        marked = _bytes(views[scene.original.center[1]])
+        cv2.rectangle(marked, (crop.x, crop.y, crop.side, crop.side), _MARK, 1 + max(marked.shape) // _OVERVIEW)
+        self.panels = [self._panel("truth", views, marked, disparity)]
 
-    def add(self, label: str, luma: np.ndarray, truth: np.ndarray) -> None:
-        error = from_unit(np.abs(luma[self._center] - truth[self._center]) / FULL_ERROR, 255, np.uint8)
-        self.panels.append(self._panel(label, luma, cv2.applyColorMap(error, cv2.COLORMAP_INFERNO)[..., ::-1]))
+    def add(self, label: str, scene: Scene, luma: np.ndarray, disparity: np.ndarray | None) -> None:
+        """`luma` has every view, or the central one alone."""
+        u, v = center_of(luma.shape)
+        error = from_unit(np.abs(luma[u, v] - scene.truth[center_of(scene.truth.shape)]) / FULL_ERROR, 255, np.uint8)
+        views = scene.in_colour(luma[u : u + 1])[0]
+        self.panels.append(
+            self._panel(label, views, cv2.applyColorMap(error, cv2.COLORMAP_INFERNO)[..., ::-1], disparity)
+        )
 
-    def _panel(self, label: str, luma: np.ndarray, whole: np.ndarray) -> Panel:
-        factor = min(1, _OVERVIEW / max(whole.shape))
-        size = [max(1, round(side * factor)) for side in whole.shape[1::-1]]
-        whole = cv2.resize(whole, size, interpolation=cv2.INTER_AREA)
-        return Panel(label, _picture(luma[self._center][self._crop]), whole, _picture(luma[self._slice]))
+    def _panel(self, label: str, row: np.ndarray, whole: np.ndarray, disparity: np.ndarray | None) -> Panel:
+        crops = row[:, *self._region]
+        epipolar_slice = _bytes(crops[:, self.crop.side // 2]) if len(row) > 1 else None
+        return Panel(
+            label,
+            _bytes(crops[(len(row) - 1) // 2]),
+            _small(whole),
+            epipolar_slice,
+            None if disparity is None else _small(disparity),
+        )
 
 
-def _picture(luma: np.ndarray) -> np.ndarray:
-    return from_unit(to_full_range(luma), 255, np.uint8)
+def _bytes(picture: np.ndarray) -> np.ndarray:
+    return from_unit(np.ascontiguousarray(picture), 255, np.uint8).repeat(3 // picture.shape[2], 2)
+
+
+def _small(picture: np.ndarray) -> np.ndarray:
+    return reduced_views(np.ascontiguousarray(picture)[None, None], _OVERVIEW / max(picture.shape))[0, 0]

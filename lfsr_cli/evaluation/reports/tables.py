@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,11 +30,29 @@ _LATEX = {
 }
 
 
+Cell = list[tuple[str, int]]
+"""One or two figures, each with its place: 1 for the best, 2 for the second best, and otherwise 0."""
+
+
 @dataclass(frozen=True)
 class Table:
     header: list[str]
-    rows: list[list[str]]
+    cells: list[list[Cell]]
     text_columns: int
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return self.marked(lambda text, place: text)
+
+    def marked(self, mark: Callable[[str, int], str]) -> list[list[str]]:
+        return [[" / ".join(mark(*part) for part in cell) for cell in row] for row in self.cells]
+
+
+def ranks(scores: Sequence[float | None], form: str, lower_is_better: bool = False) -> list[int]:
+    """Gives each score's place. Those that print alike share it, and the last place is never marked."""
+    printed = [None if score is None else float(form.format(score)) for score in scores]
+    best = sorted({score for score in printed if score is not None}, reverse=not lower_is_better)[:-1][:2]
+    return [best.index(score) + 1 if score is not None and score in best else 0 for score in printed]
 
 
 def by_scene(report: Report) -> list[list[Report]]:
@@ -54,22 +73,57 @@ def score_table(report: Report) -> Table:
         rows += [(row["set"], "mean", row) for row in report["sets"]]
     if len(report["sets"]) > len(report["overall"]):
         rows += [("overall", "mean of sets", row) for row in report["overall"]]
-    cells = [[*names, row["model"], *(_cell(row, name) for name in measures)] for *names, row in rows]
+    cells = []
+    for names, group in _runs_of_models(rows):
+        columns = [_column(group, name) for name in measures]
+        cells += [
+            [*map(_plain, (*names, row["model"])), *figures] for row, *figures in zip(group, *columns, strict=True)
+        ]
     return Table(["set", "scene", "model", *(_MEASURES[name][0] for name in measures)], cells, 3)
+
+
+def _runs_of_models(rows: list[tuple[str, str, Report]]) -> list[tuple[tuple[str, str], list[Report]]]:
+    """Groups the rows that are compared with each other."""
+    groups: dict[tuple[str, str], list[Report]] = {}
+    for set_name, scene, row in rows:
+        groups.setdefault((set_name, scene), []).append(row)
+    return list(groups.items())
 
 
 def paper_table(report: Report) -> Table:
     """Has a row for each model and a column for each set, as papers do."""
-    sets = list(dict.fromkeys(row["set"] for row in report["sets"]))
-    has_mean = len(sets) > 1
-    rows = []
-    for overall in report["overall"]:
-        by_set = {row["set"]: row for row in report["sets"] if row["model"] == overall["model"]}
-        means = [by_set.get(name) for name in sets] + ([overall] if has_mean else [])
-        rows.append(
-            [overall["model"], *(f"{_cell(row, 'psnr')} / {_cell(row, 'ssim')}" if row else "" for row in means)]
-        )
-    return Table(["model", *sets, "mean"] if has_mean else ["model", *sets], rows, 1)
+    models = [row["model"] for row in report["overall"]]
+    columns = []
+    for name in dict.fromkeys(row["set"] for row in report["sets"]):
+        by_model = {row["model"]: row for row in report["sets"] if row["set"] == name}
+        columns.append((name, [by_model.get(model, {}) for model in models]))
+    if len(columns) > 1:
+        columns.append(("mean", report["overall"]))
+    cells = [[_plain(model), *map(_plain, _costs_of(report, model))] for model in models]
+    for _, rows in columns:
+        for row, psnr, ssim in zip(cells, _column(rows, "psnr"), _column(rows, "ssim"), strict=True):
+            row.append(psnr + ssim)
+    costs = ["parameters (M)", "operations (G)"] if "costs" in report else []
+    return Table(["model", *costs, *(name for name, _ in columns)], cells, 1)
+
+
+def _costs_of(report: Report, model: str) -> list[str]:
+    if "costs" not in report:
+        return []
+    cost = report["costs"].get(model)
+    return [f"{cost['parameters'] / 1e6:.3f}", f"{cost['gmacs_fvcore']:.2f}"] if cost else ["", ""]
+
+
+def _plain(text: str) -> Cell:
+    return [(text, 0)]
+
+
+def _column(rows: list[Report], measure: str) -> list[Cell]:
+    form = _MEASURES[measure][1]
+    places = ranks([row.get(measure) for row in rows], form, lower_is_better=measure == "consistency")
+    return [
+        [(form.format(row[measure]), place)] if measure in row else [] for row, place in zip(rows, places, strict=True)
+    ]
 
 
 def provenance(report: Report) -> list[str]:
@@ -79,6 +133,8 @@ def provenance(report: Report) -> list[str]:
             **report
         ),
         "PSNR in dB, of luma. Published SSIM has range 2 for light fields and range 1 for single images.",
+        *(["Operations are multiply-adds on one 32-pixel patch, as fvcore counts them."] if "costs" in report else []),
+        *([f"{len(report['errors'])} scene(s) failed, and are left out of every mean."] if report["errors"] else []),
         *(["Only the central view is scored, since a model makes no other."] if report["center_only"] else []),
         *(f"{model}: weights SHA-256 {digest}" for model, digest in report["weights_sha256"].items() if digest),
         *(f"{model}: model file SHA-256 {digest}" for model, digest in report["model_file_sha256"].items()),
@@ -129,18 +185,21 @@ def as_latex(report: Report) -> str:
         return re.sub(r"[\\~^<>|&%$#_{}\[\]]", lambda match: _latex_symbol(match[0]), " ".join(text.split()))
 
     table = paper_table(report)
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in [table.header, *table.rows])
-    notes = ["% " + " ".join(line.split()) for line in ["Cells are PSNR / published SSIM.", *provenance(report)]]
+    marked = table.marked(lambda text, place: (r"%s", r"\textbf{%s}", r"\underline{%s}")[place] % escaped(text))
+    header, *rows = (" & ".join(row) + r" \\" for row in [map(escaped, table.header), *marked])
+    notes = [
+        "% " + " ".join(line.split())
+        for line in [
+            "Cells are PSNR / published SSIM. The best is bold, and the second best is underlined.",
+            *provenance(report),
+        ]
+    ]
     begin = r"\begin{tabular}{l" + "c" * (len(table.header) - 1) + "}"
     return "\n".join([*notes, begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 
 
 def _latex_symbol(character: str) -> str:
     return _LATEX.get(character) or ("{" + character + "}" if character in "[]" else "\\" + character)
-
-
-def _cell(row: dict[str, Any], measure: str) -> str:
-    return _MEASURES[measure][1].format(row[measure]) if measure in row else ""
 
 
 def _not_a_formula(value: object) -> object:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 from lfsr_cli.documents.pages import render_page
 from lfsr_cli.errors import UsageError
@@ -15,6 +16,7 @@ from lfsr_cli.evaluation.reports.tables import Report
 from lfsr_cli.files import atomic
 from lfsr_cli.files.names import fitting_name
 from lfsr_cli.formats.targets import Out
+from lfsr_cli.forms import FIGURE_SUFFIXES
 
 _TEXTS: dict[str, Callable[[Report], str]] = {
     ".json": lambda report: json.dumps(report, indent=2) + "\n",
@@ -28,7 +30,7 @@ _SUFFIXES = (*_TEXTS, ".html")
 def claim_reports(out: Out, overwrite: bool) -> list[Path]:
     """Lists the files that writing there may replace. It raises, before any work, if another is in the way."""
     if out.is_file:
-        atomic.check_free(out.require_suffix(_SUFFIXES), overwrite)
+        atomic.check_free(out.require_suffix((*_SUFFIXES, *FIGURE_SUFFIXES)), overwrite)
         return [out.path] if overwrite else []
     if out.path.is_file():
         raise UsageError(f"{out.path}: a report is a folder, or a file ending in {', '.join(_SUFFIXES)}")
@@ -40,18 +42,28 @@ def claim_reports(out: Out, overwrite: bool) -> list[Path]:
     return recorded
 
 
-def write_reports(out: Out, report: Report, comparisons: list[Comparison], replaceable: list[Path]) -> None:
+def write_reports(out: Out, report: Report, comparisons: list[list[Comparison]], replaceable: list[Path]) -> None:
     """Writes one file, or into a folder one of each kind and the heat maps."""
     paths = _report_files(out)
+    scenes = [
+        (each, results) for crops, results in zip(comparisons, tables.by_scene(report), strict=True) for each in crops
+    ]
     with atomic.staged(paths[0], replaceable) as staging:
         for path in paths:
             suffix = path.suffix.lower()
-            text = _TEXTS[suffix](report) if suffix in _TEXTS else _page(report, comparisons)
+            if suffix in FIGURE_SUFFIXES:
+                _figures().draw_comparisons(staging.folder / path.name, scenes)
+                continue
+            text = _TEXTS[suffix](report) if suffix in _TEXTS else _page(report, scenes)
             (staging.folder / path.name).write_text(text, "utf-8", "backslashreplace", newline="")
         for name, results in {} if out.is_file else _heat_maps(report).items():
-            from lfsr_cli.evaluation.reports.heat_maps import draw_heat_maps  # Matplotlib is slow to import.
+            _figures().draw_heat_maps(staging.folder / name, results, "\n".join(tables.provenance(report)))
 
-            draw_heat_maps(staging.folder / name, results, "\n".join(tables.provenance(report)))
+
+def _figures() -> ModuleType:
+    from lfsr_cli.evaluation.reports import figures  # Matplotlib is slow to import.
+
+    return figures
 
 
 def _report_files(out: Out) -> list[Path]:
@@ -76,11 +88,13 @@ def _heat_maps(report: Report) -> dict[str, list[Report]]:
     }
 
 
-def _page(report: Report, comparisons: list[Comparison]) -> str:
+def _page(report: Report, scenes: list[tuple[Comparison, list[Report]]]) -> str:
     return render_page(
         "report.html",
         tables=[tables.paper_table(report), tables.score_table(report)],
         provenance=tables.provenance(report),
-        scenes=list(zip(comparisons, tables.by_scene(report), strict=True)),
+        scenes=scenes,
+        errors=report["errors"],
+        ranks=tables.ranks,
         full_error=FULL_ERROR,
     )

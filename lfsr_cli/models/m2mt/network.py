@@ -13,6 +13,7 @@ from lfsr_cli.models.m2mt import published_layout
 from lfsr_cli.models.m2mt.config import HEADS, PUBLISHED, M2MTConfig
 from lfsr_cli.models.m2mt.layers import AblatedBlock, Block, ConvStack, Tail, without_margin
 from lfsr_cli.models.network import BuiltInNetwork, Colour, Description, Network, Size
+from lfsr_cli.models.options import precisions_for
 from lfsr_cli.models.tensor_names import State
 
 _TILE = 216  # An Illum frame takes nine such tiles, and under 2 GB.
@@ -35,6 +36,7 @@ class M2MT(BuiltInNetwork):
             colour=Colour.LUMA,
             tile=_TILE,
             overlap=8,
+            precisions=precisions_for(config.channels, config.correlation_width, has_kernels=not config.ablation),
             patches_at_once=8,
             fused_products=2 * config.views_per_side**4 * config.channels * config.blocks,
         )

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from lfsr_cli.errors import UsageError
 from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.network import BuiltInNetwork, Colour, Description, Network, Size, bicubic_planes
+from lfsr_cli.models.options import precisions_for
 from lfsr_cli.models.spbp import published_layout
 from lfsr_cli.models.tensor_names import State, count_keys, inverted, renamed
 
@@ -37,7 +38,15 @@ class SPBP(BuiltInNetwork):
     def __init__(self, config: SPBPConfig) -> None:
         super().__init__()
         self.config = config
-        self.description = Description(config.scale, views=1, colour=Colour.RGB, tile=192, overlap=12, repeatable=True)
+        self.description = Description(
+            config.scale,
+            views=1,
+            colour=Colour.RGB,
+            tile=192,
+            overlap=12,
+            precisions=precisions_for(config.features, has_kernels=config.scale == 2),
+            repeatable=True,
+        )
         features = config.features
         self.subtract_mean, self.add_mean = _mean_shift(-255.0), _mean_shift(255.0)
         self.first = nn.Conv2d(3, 4 * features, 3, padding=1)

@@ -13,6 +13,7 @@ from lfsr_cli.errors import UsageError
 from lfsr_cli.geometry.sectors import CHROMA_SECTORS, LUMA_SECTORS, MOST_VIEWS, PLANES, TO_OPPONENT
 from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.network import BuiltInNetwork, Colour, Description, Network, Size
+from lfsr_cli.models.options import precisions_for
 from lfsr_cli.models.tensor_names import State, count_keys
 
 _SCALE = 4
@@ -40,7 +41,9 @@ class Still(BuiltInNetwork):
     def __init__(self, config: StillConfig) -> None:
         super().__init__()
         self.config = config
-        self.description = Description(_SCALE, MOST_VIEWS, Colour.RGB, tile=256, overlap=16, fuses=True)
+        self.description = Description(
+            _SCALE, MOST_VIEWS, Colour.RGB, tile=256, overlap=16, precisions=precisions_for(config.channels), fuses=True
+        )
         channels = config.channels
         self.enter = nn.Conv2d(_FEATURES, channels, 1)
         self.stages = nn.ModuleList(

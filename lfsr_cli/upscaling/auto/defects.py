@@ -13,10 +13,10 @@ _ISOLATED = 5  # An edge this many times as steep as its surroundings does not l
 
 
 def halo(pictures: np.ndarray) -> float:
-    """Says how far three in four of the strongest edges in (N, H, W) swing back on both sides, as a share of their step.
+    """Says how far three in four of the strongest edges in (N, H, W) swing back on both sides, over their step.
 
-    That is about -0.03 in clean pictures and 0.06 in sharpened ones. It is minus infinity if there are too few edges, or
-    if they lie in dense texture, where the next edge looks like a halo.
+    That is about -0.03 in clean pictures and 0.06 in sharpened ones. It is minus infinity if there are too few edges,
+    or if they lie in dense texture, where the next edge looks like a halo.
     """
     profiles, surroundings = [np.zeros((0, 7))], [np.zeros(0)]
     for crop in central_crop(pictures, 512):

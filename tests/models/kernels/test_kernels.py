@@ -1,3 +1,4 @@
+import contextlib
 import os
 import re
 import subprocess
@@ -25,6 +26,7 @@ from lfsr_cli.models.m2mt.network import M2MT
 from lfsr_cli.models.options import Precision
 from lfsr_cli.models.processor import has_cpu_feature
 from lfsr_cli.models.spbp.network import SPBP, SPBPConfig
+from lfsr_cli.models.still.network import Still, StillConfig
 
 
 @pytest.fixture(scope="module")
@@ -188,16 +190,28 @@ def test_a_result_that_is_never_finite_is_an_error(network):
         Engine(network, Hardware.choose("cpu", "fp32"))(torch.full((1, 5, 5, 4, 4), torch.nan))
 
 
-@pytest.mark.parametrize(
-    ("features", "running", "training"),
-    [((), "fp32", "fp32"), (("avx2",), "int16", "fp32"), (("avx2", "avx512bf16"), "int16", "bf16")],
-)
-def test_a_precision_is_chosen_only_where_it_is_native(monkeypatch, features, running, training):
+@pytest.mark.parametrize(("features", "expected"), [((), "fp32"), (("avx2",), "int16")])
+def test_a_precision_is_chosen_only_where_it_is_native(monkeypatch, features, expected):
     monkeypatch.setattr(hardware, "has_cpu_feature", lambda name: name in features)
-    assert Hardware.choose("cpu").precision == running
-    assert Hardware.choose("cpu", training=True).precision == training
-    with pytest.raises(UsageError, match="int16"):
-        Hardware.choose("cpu", "int16", training=True)
+    assert Hardware.choose("cpu").precision == expected
+
+
+@PRECISIONS
+@pytest.mark.parametrize("network", [M2MT(M2MTConfig(2, 1, 16, 16)), Still(StillConfig(16, 1))], ids=["m2mt", "still"])
+def test_the_kernels_give_torchs_gradients(network, precision):
+    inputs = torch.rand(2, *network.description.planes, 9, 14, requires_grad=True)
+
+    def gradients(context):
+        with context:
+            outputs = network(inputs)
+        return torch.autograd.grad(outputs.square().mean(), [inputs, *network.parameters()])
+
+    plain = gradients(contextlib.nullcontext())
+    with torch.profiler.profile() as profile:
+        tuned = gradients(Hardware.choose("cpu", Precision(precision)).differentiable())
+    assert "_ConvolutionBackward" in {event.key for event in profile.key_averages()}
+    for ours, torchs in zip(tuned, plain, strict=True):
+        assert (ours - torchs).norm() < (1e-3 if precision == "fp32" else 0.05) * torchs.norm() + 1e-7
 
 
 @pytest.mark.parametrize(("capability", "expected"), [((7, 5), "fp16"), ((9, 0), "bf16")])

@@ -32,7 +32,8 @@ class KernelsWithGradients(torch.overrides.TorchFunctionMode):
         if function is view_attention:
             return _ViewAttention.apply(*args)
         if function is F.conv2d and args[3:] == _PLAIN_3X3 and _fits(args[0], args[1], (3, 3)) and args[0].ndim == 4:
-            return _Convolution.apply(*args[:3], self.int16)
+            result = _Convolution.apply(*args[:3], self.int16)
+            return result.contiguous() if args[0].is_contiguous() else result  # A caller may count on torch's layout.
         if function is F.linear and len(args) == 3 and _fits(args[0], args[1], ()):
             return _Linear.apply(*args, self.int16)
         return function(*args, **kwargs or {})
