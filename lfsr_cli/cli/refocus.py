@@ -11,7 +11,7 @@ def refocus(call: Call, inputs: Inputs, out: Out, as_json: Json = False) -> None
 
     \b
     Examples:
-      lfsr refocus IMG_0001.LFR --at 300,200 -o portrait.jpg
+      lfsr refocus IMG_0001.LFR -s 4 --at 300,200 --aperture f/1 -o portrait.jpg
       lfsr refocus scene/ --stack 8 -o out/
     """
     run_batch(call, inputs, out, as_json)

@@ -16,6 +16,7 @@ def upscale(call: Call, inputs: Inputs, out: Out, as_json: Json = False) -> None
     Examples:
       lfsr upscale IMG_0001.LFR -s 4 --to center -o picture.png
       lfsr upscale DCIM/ -r --to center -f jpeg -o pictures/
+      lfsr upscale IMG_0001.LFR -s 4 --motion sway -o clip.mp4
       lfsr upscale scene/ -o out/
       lfsr upscale photo.jpg -o large.jpg
     """

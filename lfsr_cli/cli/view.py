@@ -9,8 +9,8 @@ from lfsr_cli.cli.command import Call, Json, command
 def view(call: Call, inputs: Inputs, out: Out, as_json: Json = False) -> None:
     """Make a web page in which to look around and refocus.
 
-    The page is one file that works from disk. It holds the central 5x5 views, upscaled, and a wipe that compares them
-    with the input.
+    The page is one file that works from disk. It zooms, compares the enlarged picture with the input, and saves what
+    you compose. A folder of pages gets an index.
 
     \b
     Example:

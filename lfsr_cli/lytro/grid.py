@@ -11,6 +11,7 @@ from lfsr_cli.lytro.harmonics import LensPattern
 _FUNDAMENTALS = np.array([[1, 0], [0, 1], [1, 1]])
 _PITCH_RANGE, _ROTATION_RANGE = 0.06, 0.03  # The metadata may be this wrong.
 _CROP = 1024
+_PEAK_SIGMA = 0.7
 _LEAST_CONTRAST, _LEAST_COHERENCE = 0.004, 0.85
 
 
@@ -107,9 +108,10 @@ def estimate_fall_off(pattern: LensPattern, grid: LensGrid) -> np.ndarray:
     lopsided = terms @ np.linalg.solve(terms.T @ ((weights + prior) * terms), terms.T @ targets.imag)
     series = 2 * (targets.real / (weights + prior) + 1j * lopsided).reshape(sums.shape)
     series = np.concatenate([np.ones_like(series[..., :1]), series], -1)
-    return pattern.synthesise(
-        series / series.real.sum(-1, keepdims=True), np.vstack([(0, 0), frequencies]), grid.origin
-    )
+    frequencies = np.vstack([(0, 0), frequencies])
+    # The series rings most at the very centre of a lens, so the peak is taken over a small area around that.
+    around_centre = np.exp(-2 * (np.pi * _PEAK_SIGMA) ** 2 * np.square(frequencies).sum(1))
+    return pattern.synthesise(series / (series.real @ around_centre)[..., None], frequencies, grid.origin)
 
 
 def _strongest_lattice(ripple: np.ndarray, pitch: float, rotation: float) -> np.ndarray:

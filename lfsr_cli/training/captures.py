@@ -143,7 +143,9 @@ def _texture(corpus: Corpus, side: int, for_training: bool, random: Random) -> n
     texture = samples.photograph_texture(corpus, side, random).clip(0, 1)
     if random.random() < 0.2:
         texture = blur(texture, 2 * 8 ** random.random())
-    if for_training and random.random() < 0.15:
+    elif for_training and random.random() < 0.3:  # Otherwise every soft texture would be taken for a soft lens.
+        texture = blur(texture, random.uniform(0.8, 2))
+    if for_training and random.random() < 0.1:
         texture = samples.with_strokes(
             blur(texture, 8 ** random.random()) if random.random() < 0.6 else texture, random
         )

@@ -37,15 +37,23 @@ def _from_another_decoder(views: np.ndarray, random: Random) -> np.ndarray:
     if random.random() < 0.55:
         views = _with_zipper(views, random)
     luma = grey(views)[..., None]
-    if random.random() < 0.55:
+    if random.random() < 0.65:
         chroma = gaussian_filter(views - luma, random.uniform((0.6, 0.3), (2, 0.8)).repeat(2), axes=range(4))
-        views = luma + chroma + 7 / 255 * random.random() ** 2 * random.standard_normal(luma.shape, np.float32)
+        views = luma + chroma + 7 / 255 * random.random() ** 2 * _grain(luma.shape, random)
     else:
         views = gaussian_filter(views, random.uniform(0, 0.7), axes=(0, 1), mode="nearest")
     across, down = (np.array([edge, 1 - 2 * edge, edge]) for edge in random.uniform((0.02, 0), (0.2, 0.13)))
     return to_unit(
         each_view(lambda view: from_unit(cv2.sepFilter2D(view, -1, across, down), 255, np.uint8), views), 255
     )
+
+
+def _grain(shape: tuple[int, ...], random: Random) -> np.ndarray:
+    """Neighbouring views and pixels share it, and some of it is alike in all the views. It has about unit strength."""
+    spread = random.uniform(0, (1, 0.6)).repeat(2)
+    own = gaussian_filter(random.standard_normal(shape, np.float32), spread, axes=range(4))
+    common = gaussian_filter(random.standard_normal(shape[2:], np.float32), random.uniform(0, 0.9), axes=(0, 1))
+    return own / own.std() + np.float32(0.5 * random.random()) * common / common.std()
 
 
 def _with_zipper(views: np.ndarray, random: Random) -> np.ndarray:

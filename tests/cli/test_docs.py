@@ -6,6 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
+from lfsr_cli.models.model_file import ModelFile
 from helpers import ROOT, as_bytes, photograph, scene, write_picture
 
 import lfsr_cli
@@ -14,6 +16,7 @@ from lfsr_cli.models.m2mt.config import M2MTConfig
 from lfsr_cli.models.m2mt.network import M2MT
 from lfsr_cli.synthetic.camera import F01
 
+TINY = ROOT / "examples/own_network/TinyNet.py"
 PAGES = [ROOT / "README.md", ROOT / "weights/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # In a block of code, or quoted in the text with its arguments. A synopsis has brackets.
 IN_PAGES = re.compile(r"^    (?:.* )?lfsr ([a-z]+ [^\[\n]+)$|`lfsr ([a-z]+ [^-`][^`]*)`", re.MULTILINE)
@@ -24,6 +27,7 @@ QUICKER = {
     "bench": "--size 8x8 --repeats 1",
     "attribute": "--steps 1 --patch 6 --at 20,20",
     "view": "-m bicubic",
+    "depth": "-m bicubic",
 }
 
 
@@ -42,12 +46,16 @@ def stand_ins(tmp_path_factory):
         "data_for_test/SR_5x5_4x/a.h5",
     ):
         lfsr_cli.save(views, folder / name)
+    for name in ("NTIRE_Val_Real/a.mat", "NTIRE_Val_Synth/a.mat"):
+        lfsr_cli.save(views[:, :, :8, :8], folder / name)
+    lfsr_cli.depth(folder / "examples/wall", grey=True, out=folder / "depth.png")
     for name in ("photo.jpg", "photographs/a.png", "Set5/a.png"):
         write_picture(folder / name, as_bytes(photograph("coffee")[:48, :48]))
     network = M2MT(M2MTConfig(blocks=1))
     (folder / "run").mkdir()
     for name in ("mine.pth", "run/best.safetensors"):
         save_checkpoint(folder / name, network, network.state_dict(), {})
+    torch.save(ModelFile(TINY).build(4, 5).state_dict(), folder / "tiny.pth")
     return folder
 
 
@@ -59,6 +67,8 @@ def test_the_commands_are_found():
 def test_commands(lfsr, stand_ins, outside_model, command):
     command = re.sub(r"--minutes \d+", "", command).replace("$SLURM_ARRAY_TASK_ID", "1")
     command = re.sub(r"( --blocks \d+)+", " --blocks 1", command)
+    if command.startswith(("train", "submit")):
+        command = command.replace("model/SR/EPIT.py", str(TINY)).replace("EPIT_5x5_4x_model.pth", "tiny.pth")
     command = command.replace("model/SR/EPIT.py", "toolbox/model/SR/Tiny.py")
     command = command.replace("EPIT_5x5_4x_model.pth", "theirs.pth")
     words = shlex.split(f"{command} {QUICKER.get(command.split()[0], '')}")
@@ -68,14 +78,15 @@ def test_commands(lfsr, stand_ins, outside_model, command):
     result = lfsr(*words, stdin="IMG_0001.LFR\0")
     assert Path(out).exists() if out else result.stdout
     if command == "upscale examples/wall -s 4 -o out":
-        assert "4x with m2mt (little noise)" in result.stderr
+        assert "4x with m2mt (like a clean reduction)" in result.stderr
         assert lfsr_cli.load("out/wall").data.shape == (5, 5, 256, 384, 3)
 
 
-def test_the_python_example(lfsr, capsys):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL)[1]
+@pytest.mark.parametrize(("index", "printed"), [(0, "(3, 3, 128, 192, 3)"), (1, "mine")])
+def test_the_python_examples(lfsr, capsys, index, printed):
+    code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL)[index]
     exec(code.replace('"examples/wall"', repr(str(ROOT / "examples/wall"))))
-    assert "(3, 3, 128, 192, 3)" in capsys.readouterr().out
+    assert printed in capsys.readouterr().out
 
 
 def test_links_lead_somewhere():

@@ -158,7 +158,7 @@ def test_the_command_writes_one_picture_and_refuses_whole_forms(lfsr, capture):
     ("camera", "options", "model"),
     [
         (F01, "-o a.jpg --to center", "still"),
-        (ILLUM, "-o a.jpg --to center", "photo"),
+        (ILLUM, "-o a.jpg --to center", "still"),
         (F01, "-o a.npy", "photo"),
         (F01, "-o a.jpg --to center --chroma guided", "photo"),
     ],

@@ -47,12 +47,26 @@ def gain(result, small, truth):
     return psnr(result.stream.collect().data, truth) - psnr(lfsr_cli.upscale(small, model="bicubic").data, truth)
 
 
-@pytest.mark.parametrize("grid", [(5, 5), (9, 9), (2, 2), (1, 5)])
+@pytest.mark.parametrize("grid", [(5, 5), (9, 9)])
 def test_clean_input_gets_m2mt_and_noisy_gets_photo(auto, grid):
     small = reduced(scene(grid, (128, 160)))
-    for views in (small, as_bytes(small), each_view(lambda view: blur(view, 1), small)):
-        assert auto(views).summary == "2x with m2mt (little noise)"
-    assert auto(noisy(small, 5)).model == "photo"
+    for views in (small, as_bytes(small)):
+        assert auto(views).summary == "2x with m2mt (like a clean reduction)"
+    assert auto(noisy(small, 5)).model == auto(small[:, :, :12]).model == "photo"
+
+
+@pytest.mark.parametrize("grid", [(2, 2), (1, 5)])
+def test_soft_scenes_and_small_grids_are_well_above_bicubic_under_photo_too(grid):
+    for truth in (scene(grid), each_view(lambda view: blur(view, 1.5), scene(grid))):
+        ours, plain = (
+            psnr(lfsr_cli.upscale(reduced(truth), model=model).data, truth) for model in ("photo", "bicubic")
+        )
+        assert ours > plain + 1
+
+
+def test_crops_of_real_captures_never_get_m2mt(auto, shared):
+    for name in ("captures/noisy_table", "captures/toy_9x9", "captures/field_9x9", "test/bikes_illum"):
+        assert auto(lfsr_cli.load(shared / "data" / name, views=5).data[:, :, 96:192, 96:192], 4).model == "photo"
 
 
 def test_auto_chooses_and_runs_at_4x_too(auto):
@@ -65,14 +79,14 @@ def test_auto_chooses_and_runs_at_4x_too(auto):
 
 def test_fine_texture_is_not_taken_for_noise_or_sharpening(auto):
     views = render([Layer(noise_texture((300, 300), np.random.default_rng(0)), 1.3)], (5, 5), (256, 256))
-    assert auto(reduced(views)).summary == "2x with m2mt (little noise)"
+    assert auto(reduced(views)).summary == "2x with m2mt (like a clean reduction)"
 
 
 def test_a_box_reduction_gets_photo(auto):
     truth = scene(size=(64, 80))
     small = each_view(lambda view: cv2.resize(view, (40, 32), interpolation=cv2.INTER_AREA), truth)
     result = auto(small)
-    assert "photo (aliased" in result.summary
+    assert "photo (unlike" in result.summary
     assert gain(result, small, truth) > 2
 
 
@@ -80,14 +94,14 @@ def test_a_zipper_gets_photo(auto):
     views = noisy(reduced(scene(size=(160, 200))), 0.7)
     assert auto(views).model == "m2mt"
     views[:, :, ::2] = 1.08 * (0.7 * views[:, :, ::2] + 0.3 * np.roll(views[:, :, ::2], 1, 3))
-    assert auto(views).summary == "2x with photo (zipper from a lens grid)"
+    assert auto(views).summary == "2x with photo (unlike a clean reduction)"
 
 
 def test_real_scenes_get_the_right_weights(auto, shared):
     for name in ("bedroom", "bicycle", "bikes_illum"):
         views = lfsr_cli.load(shared / "data/test" / name).data.astype(np.float32) / 255
         for scale in (2, 4):
-            assert auto(reduced(views, scale), scale).summary == f"{scale}x with m2mt (little noise)"
+            assert auto(reduced(views, scale), scale).summary == f"{scale}x with m2mt (like a clean reduction)"
         assert auto(noisy(reduced(views, 4), 5)).model == "photo"
     assert auto(views).model == "photo"
 
@@ -159,9 +173,9 @@ def test_wild_samples_are_replaced_with_a_warning(auto, clean):
 
 @pytest.mark.parametrize(("quality", "coarseness"), [(30, 1.67), (50, 1.0), (80, 0.4), (90, 0.2)])
 def test_jpeg_is_read_from_the_pixels_even_after_cropping(quality, coarseness):
-    views = scene((1, 3), (120, 160))
-    assert defects.jpeg_coarseness(grey(views[0])) == 0
-    for pictures in (grey(jpeg(views, quality))[0], grey(jpeg(views, quality))[0, :, 3:, 5:]):
+    views = scene((1, 1), (200, 280))
+    assert defects.jpeg_coarseness(grey(views[0, 0])) == 0
+    for pictures in (grey(jpeg(views, quality))[0, 0], grey(jpeg(views, quality))[0, 0, 3:, 5:]):
         assert defects.jpeg_coarseness(pictures) == pytest.approx(coarseness, rel=0.2)
 
 
@@ -173,9 +187,10 @@ def test_compressed_and_noisy_input_is_no_worse_than_bicubic(auto, grid, size, s
     assert gain(auto(small), small, truth) > 0
 
 
-def test_sharpening_is_taken_out_first(auto):
+@pytest.mark.parametrize("radius", [0.8, 1.5])
+def test_sharpening_is_taken_out_first_whatever_its_radius(auto, radius):
     truth = noisy(scene(size=(176, 224)), 2)
-    small = each_view(lambda view: unsharp(view, 1.2), reduced(truth))
+    small = each_view(lambda view: unsharp(view, 1.5, radius), reduced(truth))
     result = auto(small)
     assert "already sharpened" in result.summary
     assert gain(result, small, truth) > 3
