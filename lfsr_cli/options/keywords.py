@@ -65,5 +65,5 @@ def _keyword(declared: Declared, is_positional: bool) -> inspect.Parameter:
 
 def _explanation(declared: Declared) -> str:
     metavar = declared.option.value.metavar
-    heading = f"{declared.name} ({metavar})" if "|" in metavar else declared.name
-    return textwrap.fill(f"{heading}: {declared.help}", 116, initial_indent=" " * 4, subsequent_indent=" " * 8)
+    choices = f" It takes {declared.option.value.expected()}." if "|" in metavar else ""
+    return textwrap.fill(f"{declared.name}: {declared.help}{choices}", 116, initial_indent=" " * 4, subsequent_indent=" " * 8)

@@ -23,7 +23,7 @@ from lfsr_cli.training.recipes import Recipe
 _STOCK, _STEPS_A_CAPTURE = 128, 4
 _CAPTURE_TO_PATCH = 1.8
 _SENSOR_GRIDS = range(2, 8)  # Both cameras have so many views a side.
-_SENSOR_SHARE = 0.2  # So many of the generated scenes for `photo` go through the simulated sensor.
+_SENSOR_SHARE = 0.1  # So many of the generated scenes for `photo` go through the simulated sensor.
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,9 @@ _GRIDS = ((1, 5), (5, 1), (1, 3), (2, 2), (3, 3), (2, 5), (4, 4))
 class Chances:
     """The chance of each mishap, for one sample."""
 
-    flawless: float = 0.45
+    flawless: float = 0.42
     """Such a sample has no blur, grid or noise. Without any, softness would always mean blur to be undone."""
-    soft_truth: float = 0.4
+    soft_truth: float = 0.55
     """This holds among the flawless. In a noisy sample, nothing tells a soft scene from a soft lens."""
     sharpened: float = 0.17
     jpeg: float = 0.2
@@ -50,7 +50,7 @@ def captured(truth: np.ndarray, scale: int, chances: Chances, random: Random) ->
     weights = np.ones(truth.shape[:2], np.float32)
     is_sharpened, is_jpeg = happens(chances.sharpened), happens(chances.jpeg)
     if flawless and happens(chances.soft_truth):  # Defocus or a smooth render belongs to the scene, and must stay.
-        sigma = scale * random.uniform(0.25, 0.8) * (3 if happens(0.2) else 1)
+        sigma = scale * 0.25 * 8 ** random.random()
         truth = each_view(lambda view: blur(view, sigma), truth)
     off_axis = np.square(grid_positions(truth.shape[:2]) - len(truth) // 2 + random.uniform(-2, 2, 2)).sum(-1)[
         ..., None, None

@@ -1,7 +1,6 @@
 """The training loop, alone or as one of torchrun's processes."""
 
 import contextlib
-import copy
 import itertools
 import logging
 import os
@@ -19,7 +18,7 @@ from lfsr_cli.errors import ModelError
 from lfsr_cli.imaging.scores import psnr_of_error
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.models.hardware import Hardware
-from lfsr_cli.models.network import TrainableNetwork, bicubic_planes
+from lfsr_cli.models.network import Network, TrainableNetwork, bicubic_planes
 from lfsr_cli.models.options import Precision
 from lfsr_cli.progress import Progress
 from lfsr_cli.training.batches import Batches
@@ -42,7 +41,7 @@ class Plan:
     reports: int
     """How many times to validate and save."""
     origin: dict[str, Any] = field(default_factory=dict)
-    """The record gets these: the preset, the checkpoint that the run starts from, and whether it is held to that."""
+    """The record gets these: the preset, the checkpoint that the run starts from, and any that it is held to."""
 
 
 @contextlib.contextmanager
@@ -70,12 +69,14 @@ class Trainer:
         validation: Batches,
         plan: Plan,
         hardware: Hardware,
+        teacher: Network | None = None,
     ) -> None:
+        """For ordinary samples, what the `teacher` gives takes the place of the truth."""
         self.batches = batches
         self.recipe = batches.recipe
         self.plan = plan
         self.hardware = hardware
-        self._teacher = Engine(copy.deepcopy(network), hardware) if plan.origin.get("hold") else None
+        self._teacher = Engine(teacher, hardware) if teacher else None
         self._names = list(network.state_dict())
         condition(network.train(), fresh)
         self.network = network.to(hardware.device)

@@ -20,8 +20,12 @@ class TrainOptions(Options):
     ] = None
     angular: Angular = None
     hold: Annotated[
-        bool, Option("Keep what the starting network gives for ordinary blur and noise, and teach it only the rest.")
-    ] = False
+        str | None,
+        Option(
+            "Keep what this model gives for ordinary blur and noise, and learn only the rest from the truth.",
+            ModelName(),
+        ),
+    ] = None
     steps: Annotated[int | None, Option("Train for this many steps.", Number(1), default="the preset's")] = None
     minutes: Annotated[
         float | None, Option("Train for this long instead.", Number(0.001, metavar="M", whole=False))
@@ -51,8 +55,8 @@ class TrainOptions(Options):
             raise UsageError("--model-file sets the network's size; leave out the options that change it")
         if self.angular and not self.model_file:
             raise UsageError("--angular is for a --model-file; lfsr's own networks have their own grids")
-        if self.hold and not (self.start and self.preset == "photo"):
-            raise UsageError("--hold is for tuning a trained network, so it needs --from and --preset photo")
+        if self.hold and self.preset != "photo":
+            raise UsageError("--hold is for the samples of --preset photo")
 
     @property
     def recipe(self) -> Recipe:

@@ -18,7 +18,7 @@ from lfsr_cli.training.corpus import load_corpus
 from lfsr_cli.training.loop import Plan, Trainer, process_group
 from lfsr_cli.training.options import TrainOptions
 from lfsr_cli.training.run_folder import RunFolder
-from lfsr_cli.training.starting_network import starting_network
+from lfsr_cli.training.starting_network import held_to, starting_network
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def run_training(
     views = description.views if network.trains_on_views else USUAL_VIEWS
     in_colour = network.trains_on_views and description.colour == Colour.RGB
     steps = None if options.minutes else options.steps or recipe.steps
-    hold = {"hold": True} if options.hold else {}
+    teacher, hold = held_to(options.hold, description) if options.hold else (None, {})
     plan = Plan(steps, options.minutes, options.reports, {"preset": options.preset, "start": origin} | hold)
     reader = Reader(reading, capture_views=views)
     corpus = load_corpus(data, reader, out, views, in_colour)
@@ -49,7 +49,7 @@ def run_training(
     with process_group(chosen) as (hardware, rank):
         batches = Batches(corpus, recipe, description.scale, options.seed, rank, in_colour)
         validation = Batches(held_out, checks, description.scale, _VALIDATION_SEED, in_colour=in_colour)
-        trainer = Trainer(network, options.start is None, batches, validation, plan, hardware)
+        trainer = Trainer(network, options.start is None, batches, validation, plan, hardware, teacher)
         workers = options.workers
         if workers is None:
             workers = 0 if hardware.device.type == "cpu" else min(_MOST_WORKERS, cores() - 1)

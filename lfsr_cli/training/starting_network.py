@@ -6,11 +6,12 @@ from pathlib import Path
 import torch
 
 from lfsr_cli.errors import UsageError
+from lfsr_cli.files.identity import digest
 from lfsr_cli.models.architectures import ARCHITECTURES
 from lfsr_cli.models.catalogue import MODEL_NAMES
 from lfsr_cli.models.external import ExternalNetwork
 from lfsr_cli.models.model_file import ModelFile
-from lfsr_cli.models.network import Size, TrainableNetwork
+from lfsr_cli.models.network import Description, Network, Size, TrainableNetwork
 from lfsr_cli.models.options import USUAL_VIEWS
 from lfsr_cli.models.registry import Models
 from lfsr_cli.training.options import TrainOptions
@@ -44,3 +45,12 @@ def starting_network(options: TrainOptions) -> tuple[TrainableNetwork, dict[str,
             raise UsageError(f"{start} enlarges {network.description.scale}x, and cannot go on at {scale}x")
         network = rescaled
     return network, {"name": Path(start).name, "sha256": models.sha256(start)}
+
+
+def held_to(name: str, description: Description) -> tuple[Network, dict[str, str | None]]:
+    """Gives the network that `--hold` names, and what the record says of it."""
+    models = Models([name], description.scale)
+    sha256, network = digest(models.checkpoint(name), "sha256"), models.network(name)
+    if (network.description.planes, network.description.scale) != (description.planes, description.scale):
+        raise UsageError(f"--hold takes a network of the same views and scale, which {name} is not")
+    return network, {"hold": sha256}

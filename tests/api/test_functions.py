@@ -46,7 +46,7 @@ def test_help_lists_the_choices_and_each_is_accepted(lfsr, name):
 
 def test_no_command_offers_a_choice_that_it_can_never_take(lfsr):
     assert "gif" not in lfsr("refocus", "--help").stdout
-    assert "int16" not in lfsr("train", "--help").stdout
+    assert "basiclfsr" not in lfsr("upscale", "--help").stdout
 
 
 def test_a_capture_gets_the_same_views_in_python_and_on_the_command_line(lfsr):
@@ -100,7 +100,7 @@ def test_a_batch_from_python_is_the_commands_own(lfsr):
         (lambda: lfsr_cli.upscale(VIEWS, strip=True), "give `out`"),
         (lambda: lfsr_cli.upscale(VIEWS, out="out"), "use `save`"),
         (lambda: lfsr_cli.upscale([[1, 2]]), "not a list"),
-        (lambda: lfsr_cli.refocus(VIEWS, aperture=float("nan")), "from 0 to 1"),
+        (lambda: lfsr_cli.refocus(VIEWS, aperture=float("nan")), "from 0 to 8"),
         (lambda: lfsr_cli.refocus(VIEWS, disparity=0, at=(0, 0)), "only one"),
         (lambda: lfsr_cli.load(""), "is empty"),
     ],

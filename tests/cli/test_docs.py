@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 import torch
-from lfsr_cli.models.model_file import ModelFile
 from helpers import ROOT, as_bytes, photograph, scene, write_picture
 
 import lfsr_cli
 from lfsr_cli.models.checkpoints import save_checkpoint
 from lfsr_cli.models.m2mt.config import M2MTConfig
 from lfsr_cli.models.m2mt.network import M2MT
+from lfsr_cli.models.model_file import ModelFile
 from lfsr_cli.synthetic.camera import F01
 
 TINY = ROOT / "examples/own_network/TinyNet.py"

@@ -45,7 +45,7 @@ def test_basiclfsrs_own_figures(shared, name, scale):
 def test_the_reduction_is_basiclfsrs(shared):
     folder = shared / "data/basiclfsr"
     ours = make_scene(lfsr_cli.load(folder / "bicycle_crop.mat"), "", "", 4, Degradation()).small_luma
-    assert np.abs(ours - lfsr_cli.load(folder / "bicycle_crop_4x.h5").data[..., 0]).max() < 1e-6
+    assert np.abs(ours - lfsr_cli.load(folder / "bicycle_crop_4x.h5", variable="Lr_SAI_y").data[..., 0]).max() < 1e-6
 
 
 def test_set5(shared):

@@ -210,7 +210,7 @@ def test_a_held_run_has_nothing_to_learn_from_ordinary_samples(lfsr, monkeypatch
     monkeypatch.setattr("lfsr_cli.training.batches.Chances", lambda: Chances(0, 0, 0, 0, 0, 0))
     monkeypatch.setattr("lfsr_cli.training.batches._SENSOR_SHARE", 0)
     options = {"preset": "photo", "start": "photo", "patch": 4, "batch": 1, "steps": 1, "reports": 1}
-    held, free = (lfsr_cli.train(out=str(hold), hold=hold, **options)[-1]["loss"] for hold in (True, False))
+    held, free = (lfsr_cli.train(out=str(hold), hold=hold, **options)[-1]["loss"] for hold in ("photo", None))
     assert held < 0.05 * free
 
 
