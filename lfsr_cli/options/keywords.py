@@ -66,4 +66,6 @@ def _keyword(declared: Declared, is_positional: bool) -> inspect.Parameter:
 def _explanation(declared: Declared) -> str:
     metavar = declared.option.value.metavar
     choices = f" It takes {declared.option.value.expected()}." if "|" in metavar else ""
-    return textwrap.fill(f"{declared.name}: {declared.help}{choices}", 116, initial_indent=" " * 4, subsequent_indent=" " * 8)
+    return textwrap.fill(
+        f"{declared.name}: {declared.help}{choices}", 116, initial_indent=" " * 4, subsequent_indent=" " * 8
+    )

@@ -17,17 +17,24 @@ from lfsr_cli.upscaling.windows import around
 PATCH = 14
 _PATCHES = 4
 _BORDER = 2
+_MOST_DISAGREEMENT = 0.3  # Most clean reductions gave less, and whatever harms `m2mt` gave 0.36 and more.
+_SOFT = (1.5 / 255) ** 2  # In a soft scene, `m2mt` adds less than this even where it adds most.
+_LESS_THAN_A_SENSOR = 0.3 / 255
 _FAINT = (0.1 / 255) ** 2  # So little detail does no harm either way.
 
 
-def disagreement(views: np.ndarray, clean: Engine, photo: Engine) -> float:
-    """Gives the power of the difference in what the two add to grey views (U, V, H, W), over that of `photo`'s."""
+def suits_clean_weights(views: np.ndarray, noise: float, clean: Engine, photo: Engine) -> bool:
+    """Judges by grey views (U, V, H, W) with this much `noise`."""
     window = around(center_of(views.shape), (len(views), views.shape[1]), clean.description.views).positions
     views = views[window[..., 0], window[..., 1]]
     luma = torch.from_numpy(to_studio_range(_most_aliased(views)))
     edge = _BORDER * clean.description.scale
     claimed, witnessed = (engine(luma)[..., edge:-edge, edge:-edge].flatten(1) for engine in (clean, photo))
-    return float(((claimed - witnessed).square().mean(1) / (witnessed.square().mean(1) + _FAINT)).mean())
+    power = witnessed.square().mean(1) + _FAINT
+    if ((claimed - witnessed).square().mean(1) / power).mean() < _MOST_DISAGREEMENT:
+        return True
+    # `photo` may take a soft scene for a soft lens. A lens comes with a sensor's noise, so without that it is wrong.
+    return bool(claimed.square().mean() < _SOFT) and noise < _LESS_THAN_A_SENSOR
 
 
 def _most_aliased(views: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from lfsr_cli.models.catalogue import CLEAN, PHOTO, SINGLE_IMAGE
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling.auto import defects, probe
 
-_MOST_DISAGREEMENT = 0.3  # Clean reductions gave 0.22 at most, and whatever harms `m2mt` gave 0.49 and more.
+_VISIBLE_NOISE = 1 / 255
+_NOISE_TO_TEXTURE = 0.2  # In a busy scene, some of the texture passes for noise.
 _PROBED_SIDE = 256
 _VISIBLE_JPEG = 0.13
 # This share of the network's detail is real, at each coarseness of JPEG.
@@ -48,12 +49,15 @@ def for_views(views: np.ndarray, is_capture: bool, engine: Callable[[str], Engin
     sharpening, notes = _sharpening(np.stack([views[0, 0], views[center_of(views.shape)], views[-1, -1]]))
     if is_capture:
         return Treatment(PHOTO, "a Lytro capture", sharpening, notes=notes)
+    noise = noise_level(views) / (1 + sharpening)
+    if noise > max(_VISIBLE_NOISE, _NOISE_TO_TEXTURE * defects.texture_level(views[center_of(views.shape)])):
+        return Treatment(PHOTO, f"noise {255 * noise:.1f}/255", sharpening, notes=notes)
     views = central_crop(views, _PROBED_SIDE)
     if sharpening:
         views = each_view(lambda view: undo_unsharp(view, sharpening), views)
     if min(views.shape[2:]) < probe.PATCH:
         return Treatment(PHOTO, "too small to tell whether it is clean", sharpening, notes=notes)
-    if probe.disagreement(views, engine(CLEAN), engine(PHOTO)) > _MOST_DISAGREEMENT:
+    if not probe.suits_clean_weights(views, noise, engine(CLEAN), engine(PHOTO)):
         return Treatment(PHOTO, "unlike a clean reduction", sharpening, notes=notes)
     return Treatment(CLEAN, "like a clean reduction", sharpening, notes=notes)
 
@@ -67,7 +71,7 @@ def for_image(picture: np.ndarray, as_stored: np.ndarray) -> Treatment:
         notes.append(f"JPEG artefacts, {1 - trust:.0%} bicubic blended in")
     # In one image, fine texture passes for some noise.
     noise_power = max(
-        0.0, noise_level(picture[None, None]) ** 2 - max(1 / 255, defects.texture_level(picture) / 2) ** 2
+        0.0, noise_level(picture[None, None]) ** 2 - max(_VISIBLE_NOISE, defects.texture_level(picture) / 2) ** 2
     )
     power = _SHARPENED_NOISE * noise_power / (1 + sharpening) ** 2 + _JPEG_POWER * jpeg
     return Treatment(SINGLE_IMAGE, "a single image", sharpening, trust, power, notes, jpeg if trust < 1 else 0.0)

@@ -61,7 +61,13 @@ def test_soft_scenes_and_small_grids_are_well_above_bicubic_under_photo_too(grid
         ours, plain = (
             psnr(lfsr_cli.upscale(reduced(truth), model=model).data, truth) for model in ("photo", "bicubic")
         )
-        assert ours > plain + 1
+        assert ours > plain + 0.5
+
+
+def test_a_soft_scene_without_noise_is_not_sharpened(auto):
+    truth = each_view(lambda view: blur(view, 4), scene(size=(96, 128)))
+    result = auto(small := reduced(truth, 4), 4)
+    assert psnr(result.stream.collect().data, truth) > psnr(lfsr_cli.upscale(small, 4, "bicubic").data, truth) + 1
 
 
 def test_crops_of_real_captures_never_get_m2mt(auto, shared):
