@@ -98,8 +98,8 @@ def cases(scale: int) -> dict[str, tuple[Change | None, Change | None, list[str]
         return lambda views: change(matlab_resize(views, 1 / scale))
 
     return {
-        "clean": (None, None, ["auto", "m2mt"]),
-        "blur and noise": (None, capture, ["auto", "photo"]),
+        "clean": (None, None, ["auto"]),
+        "blur and noise": (None, capture, ["auto"]),
         "box filter": (None, each_view(box), ["auto"]),
         "soft": (each_view(lambda view: blur(view, scale)), None, ["auto"]),
         "soft, 8 bits": (each_view(lambda view: blur(view, scale)), after_reduction(as_bytes), ["auto"]),

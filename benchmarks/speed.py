@@ -179,6 +179,18 @@ def features() -> Rows:
     yield ["that `evaluate` from Python", *map(seconds, scoring)]
 
 
+def pictures() -> Rows:
+    yield ["from a raw capture, at 4x", "Illum", "F01"]
+    for line in (
+        "upscale {} -s 4 --to center -f jpeg -o out",
+        "refocus {} -s 4 --aperture 2 -f jpeg -o out",
+        "view {} -s 4 -o out",
+        "upscale {} -s 4 --to video -o out",
+    ):
+        name = line.replace(" {}", "").replace(" -s 4", "").removesuffix(" -o out")
+        yield [f"`{name}`", *(str(command(line.format(f"{camera}.lfp"))) for camera in ("ILLUM", "F01"))]
+
+
 def others() -> Rows:
     yield ["work", "time"]
     yield ["`--help`", seconds(command("--help").seconds)]
@@ -190,15 +202,6 @@ def others() -> Rows:
     os.environ["NUMBA_CACHE_DIR"] = "kernels"
     yield ["the same command on its first run, which compiles", str(command(line))]
     del os.environ["NUMBA_CACHE_DIR"]
-    yield ["`upscale --to center` of raw Illum, at 2x", str(command("upscale ILLUM.lfp --to center -o out"))]
-    yield [
-        "`upscale -m still -s 4` of raw Illum, to JPEG",
-        str(command("upscale ILLUM.lfp -m still -s 4 -f jpeg -o out")),
-    ]
-    yield [
-        "`upscale --to center -s 4` of raw F01, to JPEG",
-        str(command("upscale F01.lfp --to center -s 4 -f jpeg -o out")),
-    ]
     yield ["`attribute -s 4`", str(command("attribute medium.npy -s 4 -o out/a.png"))]
     short, long = (command(f"train -s 4 --patch 32 --batch 2 --reports 1 --steps {n} -o out") for n in (1, 6))
     yield ["a step of `train -s 4` on 2 patches", str(Run((long.seconds - short.seconds) / 5, long.gigabytes))]
@@ -208,7 +211,7 @@ def main(folder: Path, wanted: list[str]) -> None:
     if not (inputs := folder / "inputs").exists():
         subprocess.run([sys.executable, Path(__file__).with_name("inputs.py"), inputs], check=True)
     os.chdir(inputs)
-    for table in (against_the_baseline, gpu, files, captures, features, others):
+    for table in (against_the_baseline, gpu, files, captures, pictures, features, others):
         if table.__name__ in (wanted or [table.__name__]):
             print(f"\n{table.__name__}\n")
             for number, row in enumerate(table()):

@@ -61,5 +61,5 @@ def draw_attributions(path: Path, found: dict[str, Attribution]) -> None:
             for axes in (above, below):
                 axes.set(xticks=[], yticks=[], frame_on=False)
         grid[0, 0].set_ylabel("the output, and the window")
-        grid[1, 0].set_ylabel("the input pixels that it draws on, in every view")
+        grid[1, 0].set_ylabel("what it draws on, in every view")
         figure.colorbar(image, ax=grid[1], shrink=0.8, label="square root of relative attribution")

@@ -6,7 +6,6 @@ resolution that suits that disc. From near to far, each then fills the share of 
 
 import functools
 import math
-from collections.abc import Iterable
 from itertools import groupby
 
 import cv2
@@ -23,6 +22,7 @@ _GROWTH = 0.12  # The discs of neighbouring slices differ by one pixel of radius
 _CLIPPED_LIGHT = 10  # A small light that was clipped is taken to have been so many times as bright as white.
 _REDUCED_FROM = (3.5, 12, 40, 120)  # From each of these radii on, a slice has half the resolution.
 _NEARLY_CLIPPED, _CLIPPED = 0.975, 0.995
+_AT_ONCE = 4
 _LEVELS = np.linspace(0, 1, 2**16, dtype=np.float32)
 _SMALL_LIGHT = 4  # This is a radius in the input's pixels.
 _DARKER_AROUND = 0.35
@@ -45,10 +45,11 @@ def through_lens(layers: Layers, focus: float, radius: float, brightest: float =
     )
     numbers = range(math.ceil(slices[0].max()), math.floor(min(each.min() for each in slices)) - 1, -1)
 
-    def spread(group: list[int]) -> Planes:
-        return _spread_group(group, list(zip(lights, slices, shares, strict=True)))
-
-    *light, cover = _filled(parallel_map(spread, [list(group) for _, group in groupby(numbers, _reduction)]))
+    surfaces = list(zip(lights, slices, shares, strict=True))
+    totals = [np.zeros_like(disparity) for _ in range(len(lights[0]) + 1)]
+    for _, group in groupby(numbers, _reduction):
+        _fill(totals, _spread_group(list(group), surfaces, totals[-1]), 1)
+    *light, cover = totals
     cover = brightest * cover.clip(1e-9)
     # A table over the square root of light is fine enough in the shadows.
     shades = linear_to_srgb(fold_highlights(brightest * np.square(_LEVELS), brightest))
@@ -91,7 +92,8 @@ def _reduction(number: int) -> int:
 def _share_of_back(discs: list[np.ndarray], slices: list[np.ndarray]) -> np.ndarray:
     """What is hidden shows only through the blurred rim of what hides it."""
     apart = ((slices[0] - slices[1] - 1) / 2).clip(0, 1)
-    from_edge = cv2.distanceTransform((apart > 0).view(np.uint8), cv2.DIST_L2, 3)
+    is_smooth = cv2.morphologyEx(slices[0], cv2.MORPH_GRADIENT, np.ones((3, 3))) < 1
+    from_edge = cv2.distanceTransform(is_smooth.view(np.uint8), cv2.DIST_L2, 3)
     rim = np.abs(discs[0])
     return apart * (from_edge < rim + np.minimum(np.abs(discs[1]), 2 * rim))
 
@@ -108,8 +110,13 @@ def _lost_light(brightest: float) -> float:
     return max(0, _CLIPPED_LIGHT / brightest - 1)
 
 
-def _spread_group(numbers: list[int], surfaces: list[tuple[Planes, np.ndarray, np.ndarray]]) -> Planes:
-    """Spreads neighbouring slices of one resolution. Gives their light times their cover, and then that cover."""
+def _spread_group(
+    numbers: list[int], surfaces: list[tuple[Planes, np.ndarray, np.ndarray]], covered: np.ndarray
+) -> Planes:
+    """Spreads neighbouring slices of one resolution behind what is `covered`.
+
+    It gives their light times their cover, and then that cover.
+    """
     factor, (height, width) = abs(_reduction(numbers[0])), surfaces[0][1].shape
     size = math.ceil(height / factor), math.ceil(width / factor)
     parts = []
@@ -137,8 +144,14 @@ def _spread_group(numbers: list[int], surfaces: list[tuple[Planes, np.ndarray, n
             total[window] = cv2.filter2D(total[window], -1, kernel, borderType=cv2.BORDER_REFLECT)
         return totals
 
+    # A coarse pixel has as much room as the least covered one within it and around it.
+    room = 1 - cv2.erode(covered, np.ones((3 * factor - 2 | 1,) * 2))[::factor, ::factor]
+    group = [np.zeros(size, np.float32) for _ in parts[0][0]]
+    for first in range(0, len(numbers), _AT_ONCE):
+        for planes in parallel_map(spread, numbers[first : first + _AT_ONCE]):
+            _fill(group, planes, room)
     full_size = size[0] * factor, size[1] * factor
-    return [resized(plane, full_size, cv2.INTER_LINEAR)[:height, :width] for plane in _filled(map(spread, numbers))]
+    return [resized(plane, full_size, cv2.INTER_LINEAR)[:height, :width] for plane in group]
 
 
 def _nearness(slices: np.ndarray, other: np.ndarray | np.float32) -> np.ndarray:
@@ -153,15 +166,11 @@ def _reduced(plane: np.ndarray, factor: int) -> np.ndarray:
     return resized(padded, (len(padded) // factor, padded.shape[1] // factor), cv2.INTER_AREA)
 
 
-def _filled(slices: Iterable[Planes]) -> Planes:
-    """Covers add up, so the slices of one slanted surface leave no gap between them."""
-    totals: Planes = []
-    for planes in slices:
-        totals = totals or [np.zeros_like(plane) for plane in planes]
-        taken = ((1 - totals[-1]) / np.maximum(planes[-1], 1e-6)).clip(0, 1)
-        for plane, total in zip(planes, totals, strict=True):
-            cv2.accumulateProduct(plane, taken, total)
-    return totals
+def _fill(totals: Planes, planes: Planes, room: np.ndarray | float) -> None:
+    """Adds as much of a farther slice as there is room for. Covers add up, so a slanted surface's leave no gap."""
+    taken = ((room - totals[-1]) / np.maximum(planes[-1], 1e-6)).clip(0, 1)
+    for plane, total in zip(planes, totals, strict=True):
+        cv2.accumulateProduct(plane, taken, total)
 
 
 def _disc(radius: float) -> np.ndarray:

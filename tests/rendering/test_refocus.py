@@ -8,6 +8,8 @@ from helpers import only_error, photograph, psnr, reduced, scene, sharpness
 
 import lfsr_cli
 from lfsr_cli.imaging.colour import grey, srgb_to_linear
+from lfsr_cli.rendering import layers
+from lfsr_cli.rendering.lens import through_lens
 from lfsr_cli.synthetic.camera import ILLUM
 from lfsr_cli.synthetic.scenes import Layer, disc, render
 
@@ -71,6 +73,16 @@ def test_a_sharp_subject_neither_leaks_into_its_background_nor_takes_it_in():
     distance = np.hypot(*np.ogrid[-72:72, -90:102])
     assert picture[..., 0][distance > 48].max() < 0.15
     assert picture[..., 2][distance < 40].max() < 0.15
+
+
+@pytest.mark.parametrize("radius", [3.8, 12.5])
+def test_nothing_shows_through_a_surface_that_lies_between_two_resolutions(radius):
+    dark, bright = (
+        layers.Layer(np.full((60, 80, 1), level, np.float32), np.full((60, 80), disparity, np.float32))
+        for level, disparity in ((0.1, -1), (0.9, -2))
+    )
+    dark.disparity[:, 70:] = 0
+    assert through_lens(layers.Layers(dark, bright, 1), 0, radius)[:, :45].max() < 0.11
 
 
 def test_focus_point_aperture_and_stack(lfsr):

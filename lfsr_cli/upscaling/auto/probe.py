@@ -17,7 +17,7 @@ from lfsr_cli.upscaling.windows import around
 PATCH = 14
 _PATCHES = 4
 _BORDER = 2
-_MOST_DISAGREEMENT = 0.3  # Most clean reductions gave less, and whatever harms `m2mt` gave 0.36 and more.
+_MOST_DISAGREEMENT = 0.35  # Most clean reductions gave less, and real captures and aliasing 0.49 and more.
 _SOFT = (1.5 / 255) ** 2  # In a soft scene, `m2mt` adds less than this even where it adds most.
 _LESS_THAN_A_SENSOR = 0.3 / 255
 _FAINT = (0.1 / 255) ** 2  # So little detail does no harm either way.

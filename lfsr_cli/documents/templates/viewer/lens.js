@@ -27,6 +27,8 @@ function* throughLens(layers, focus, radius) {
       if (group) fillFromReduced(total, width, height, group);
       group = { halvings, width: ((width - 1) >> halvings) + 1, height: ((height - 1) >> halvings) + 1 };
       for (const name of ["sum", "points", "changes"]) group[name] = new Float32Array(4 * group.width * group.height);
+      group.covered = leastCover(total, width, height, group);
+      group.covered.forEach((cover, i) => (group.sum[4 * i + 3] = cover));
     }
     for (const surface of surfaces) gather(group, surface, slice, layers);
     spreadAndFill(group, radiusOf(slice) / 2 ** halvings);
@@ -54,7 +56,7 @@ function surfacesOf({ front, back, width, height }, focus, pixelsPerDisparity) {
   far.farthest = Math.min(far.farthest, near.farthest);
   // What is hidden shows only through the blurred rim of what hides it.
   far.shares = near.slices.map((slice, i) => clamp((slice - far.slices[i] - 1) / 2, 0, 1));
-  const fromEdge = distancesToZero(far.shares, width, height);
+  const fromEdge = distancesToJumps(near.slices, width, height);
   for (let i = 0; i < fromEdge.length; i++) {
     const rim = Math.abs(near.discs[i]);
     if (fromEdge[i] >= rim + Math.min(Math.abs(far.discs[i]), 2 * rim)) far.shares[i] = 0;
@@ -62,8 +64,9 @@ function surfacesOf({ front, back, width, height }, focus, pixelsPerDisparity) {
   return [near, far];
 }
 
-function distancesToZero(values, width, height) {
-  const distances = values.map((value) => (value ? width + height : 0)), last = distances.length - 1;
+function distancesToJumps(slices, width, height) {
+  const isJump = (slice, i) => ((i + 1) % width && Math.abs(slice - slices[i + 1]) > 1) || Math.abs(slice - slices[i + width]) > 1;
+  const distances = slices.map((slice, i) => (isJump(slice, i) ? 0 : width + height)), last = distances.length - 1;
   for (let i = 0; i <= last; i++) {
     distances[i] = Math.min(distances[i], i % width ? distances[i - 1] + 1 : Infinity, i >= width ? distances[i - width] + 1 : Infinity);
   }
@@ -114,7 +117,24 @@ function spreadAndFill({ points, changes, sum, width, height }, radius) {
   changes.fill(0);
 }
 
-function fillFromReduced(total, width, height, { sum, halvings, width: across, height: down }) {
+/** Gives each of a group's coarse pixels the least cover in `total` within it and around it. */
+function leastCover(total, width, height, { halvings, width: across, height: down }) {
+  const least = new Float32Array(across * down).fill(1), reach = (1 << halvings) >> 1;
+  for (let y = 0, i = 3; y < height; y++) {
+    const above = across * (Math.max(0, y - reach) >> halvings), below = across * (Math.min(height - 1, y + reach) >> halvings);
+    for (let x = 0; x < width; x++, i += 4) {
+      const left = Math.max(0, x - reach) >> halvings, right = Math.min(width - 1, x + reach) >> halvings, cover = total[i];
+      if (cover < least[above + left]) least[above + left] = cover;
+      if (cover < least[above + right]) least[above + right] = cover;
+      if (cover < least[below + left]) least[below + left] = cover;
+      if (cover < least[below + right]) least[below + right] = cover;
+    }
+  }
+  return least;
+}
+
+function fillFromReduced(total, width, height, { sum, covered, halvings, width: across, height: down }) {
+  covered.forEach((cover, i) => (sum[4 * i + 3] -= cover));
   const step = 2 ** -halvings, value = new Float32Array(4);
   for (let y = 0, i = 0; y < height; y++) {
     const fromY = clamp((y + 0.5) * step - 0.5, 0, down - 1), partY = fromY % 1, below = partY ? 4 * across : 0;
