@@ -103,7 +103,7 @@ def _light(picture: np.ndarray, discs: np.ndarray, scale: float, brightest: floa
     table = unfold_highlights(srgb_to_linear(_LEVELS), brightest)
     defocus = np.square(discs / np.float32(_SMALL_LIGHT * scale)).clip(max=1)
     gain = 1 + _lost_light(brightest) * glow(picture, scale) * defocus
-    return [gain * table[plane] for plane in cv2.split(from_unit(picture, 65535, np.uint16))]
+    return [gain * table[plane] for plane in np.moveaxis(from_unit(picture, 65535, np.uint16), 2, 0)]
 
 
 def _lost_light(brightest: float) -> float:
