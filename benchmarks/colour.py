@@ -17,7 +17,7 @@ from lfsr_cli.imaging.scores import psnr
 fields = [lfsr_cli.load(path, views=5) for path in sys.argv[1:]]
 truths = [to_unit(field.data[:, :, *central_region(field.data.shape[:4], 256)], field.white) for field in fields]
 for noise in (0, 5):
-    spoiling, model = Degradation(0.75 if noise else 0, noise), "photo" if noise else "m2mt"
+    spoiling, model = Degradation(blur=0.75 if noise else 0, noise=noise), "photo" if noise else "m2mt"
     inputs = [make_scene(lfsr_cli.LightField(truth, 1.0), "", "", 2, spoiling).small for truth in truths]
     for method in ("bicubic", "guided", "network"):
         outputs = [lfsr_cli.upscale(small, 2, model, center_only=True, chroma=method).data[0, 0] for small in inputs]

@@ -10,6 +10,7 @@ import torch
 
 from lfsr_cli.imaging.colour import to_studio_range
 from lfsr_cli.imaging.crops import window_means
+from lfsr_cli.imaging.sharpening import blur
 from lfsr_cli.lightfield import center_of
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling.windows import around
@@ -17,7 +18,8 @@ from lfsr_cli.upscaling.windows import around
 PATCH = 14
 _PATCHES = 4
 _BORDER = 2
-_MOST_DISAGREEMENT = 0.35  # Most clean reductions gave less, and real captures and aliasing 0.49 and more.
+_EDGE_WIDTH = 3
+_MOST_DISAGREEMENT = 0.35  # Nine scenes gave up to 0.28 when clean, and 0.69 or more through a box filter.
 _SOFT = (1.5 / 255) ** 2  # In a soft scene, `m2mt` adds less than this even where it adds most.
 _LESS_THAN_A_SENSOR = 0.3 / 255
 _FAINT = (0.1 / 255) ** 2  # So little detail does no harm either way.
@@ -27,7 +29,7 @@ def suits_clean_weights(views: np.ndarray, noise: float, clean: Engine, photo: E
     """Judges by grey views (U, V, H, W) with this much `noise`."""
     window = around(center_of(views.shape), (len(views), views.shape[1]), clean.description.views).positions
     views = views[window[..., 0], window[..., 1]]
-    luma = torch.from_numpy(to_studio_range(_most_aliased(views)))
+    luma = torch.from_numpy(to_studio_range(_strongest_edges(views)))
     edge = _BORDER * clean.description.scale
     claimed, witnessed = (engine(luma)[..., edge:-edge, edge:-edge].flatten(1) for engine in (clean, photo))
     power = witnessed.square().mean(1) + _FAINT
@@ -37,11 +39,10 @@ def suits_clean_weights(views: np.ndarray, noise: float, clean: Engine, photo: E
     return bool(claimed.square().mean() < _SOFT) and noise < _LESS_THAN_A_SENSOR
 
 
-def _most_aliased(views: np.ndarray) -> np.ndarray:
-    """Finds patches, well apart, in which the central view is least like the mean of its neighbours."""
-    u, v = center_of(views.shape)
-    unlike = np.sqrt(np.abs(views[u, v - 1] + views[u, v + 1] + views[u - 1, v] + views[u + 1, v] - 4 * views[u, v]))
-    scores = window_means(unlike, PATCH, PATCH)
+def _strongest_edges(views: np.ndarray) -> np.ndarray:
+    """Finds patches, well apart, in which the central view has most contrast. A wrong choice would cost most there."""
+    centre = views[center_of(views.shape)]
+    scores = window_means(np.abs(centre - blur(centre, _EDGE_WIDTH)), PATCH, PATCH)
     apart = max(PATCH, len(scores) // 5)
     patches: list[np.ndarray] = []
     while len(patches) < _PATCHES and scores.max() > -1:

@@ -109,6 +109,8 @@ def test_real_scenes_get_the_right_weights(auto, shared):
         for scale in (2, 4):
             assert auto(reduced(views, scale), scale).summary == f"{scale}x with m2mt (like a clean reduction)"
         assert auto(noisy(reduced(views, 4), 5)).model == "photo"
+        boxed = views[:, :, :372, :512].reshape(5, 5, 186, 2, 256, 2, 3).mean((3, 5))
+        assert auto(boxed, 2).model == "photo"
     assert auto(views).model == "photo"
 
 
