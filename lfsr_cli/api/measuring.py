@@ -136,7 +136,7 @@ def attribute(
         views = LightField.from_array(scene_of(source, reader, models.scale, Degradation()).small)
     else:
         views = reader.take(source)
-    hardware, found = Hardware.choose(options.device), {}
+    hardware, found = Hardware.choose(options.device, options.precision), {}
     with naming(source):
         for index, (name, network) in enumerate(networks.items()):
             found[name] = attribution.attribute(

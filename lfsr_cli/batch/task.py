@@ -98,7 +98,7 @@ class Task:
         """Takes every GPU, unless the user named one. It loads the model, so that a wrong one is found at once."""
         if self.upscaling is None:
             return [self]
-        from lfsr_cli.models.hardware import each_device
+        from lfsr_cli.models.devices import each_device
 
         tasks = [self.on(device) for device in each_device(self.upscaling.device)]
         log.debug("running on %s", "; ".join([str(task.upscaler().hardware) for task in tasks]))

@@ -1,6 +1,6 @@
 """The local attribution map (Gu and Dong, CVPR 2021), over all the views of a light field."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from lfsr_cli.imaging.sharpening import blur
 from lfsr_cli.lightfield import LightField, center_of, central_slices, each_view
 from lfsr_cli.models.hardware import Hardware, exact_fp32
 from lfsr_cli.models.network import Description, Network
-from lfsr_cli.models.options import Precision
 from lfsr_cli.progress import Progress, unreported
 
 _VIEWS_SHOWN = 5  # A network for single images is shown among the views that it ignores.
@@ -81,9 +80,7 @@ def attribute(
     device = hardware.device
     network = network.to(device).requires_grad_(False)
     # Half precision is too coarse for the small steps of the path.
-    hardware = (
-        replace(hardware, precision=Precision.FP32) if hardware.half_type else hardware.among(description.precisions)
-    )
+    hardware = hardware.exact if hardware.half_type else hardware.among(description.precisions)
 
     def blurred(share: float) -> Tensor:
         width = options.blur * (1 - share)

@@ -31,7 +31,8 @@ def measure_cost(models: Models, name: str, options: BenchOptions) -> dict[str, 
     """Time and inference memory are those of `upscale` on a generated scene."""
     upscaler = Upscaler(UpscaleOptions(model=name, device=options.device, precision=options.precision), models)
     engine = upscaler.engine(CLEAN if name == AUTO else name)  # `auto` adds the time of its choice.
-    network, description, hardware = engine.network, engine.description, engine.hardware
+    network, description = engine.network, engine.description
+    hardware = engine.wanted if options.count_only else engine.hardware
     size = options.size
     patches, counts = description.area_for(models.scale) * size[0] * size[1] / PATCH**2, count(network)
     cost: dict[str, Any] = {"model": name, "precision": hardware.precision.value, **counts.as_data(patches)}

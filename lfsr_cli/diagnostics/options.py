@@ -70,6 +70,7 @@ class AttributeOptions(Options):
         float, Option("Start that path from a blur of this many pixels.", Number(0.1, 20, "SIGMA", whole=False))
     ] = 1.2
     device: Device = "auto"
+    precision: Arithmetic = Precision.AUTO
 
     def check(self) -> None:
         if not self.model or {AUTO, BICUBIC} & set(self.model):

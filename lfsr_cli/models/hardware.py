@@ -1,6 +1,8 @@
 """The device that a network runs on, and its precision."""
 
+import contextlib
 import copy
+import functools
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -9,8 +11,10 @@ from typing import Self, TypeVar
 import torch
 
 from lfsr_cli.errors import UsageError
+from lfsr_cli.models.devices import CPU, is_ampere_or_later, working_device
 from lfsr_cli.models.options import Precision
 from lfsr_cli.models.processor import has_cpu_feature
+from lfsr_cli.models.trials import first_that_works
 
 _HALF_TYPES = {Precision.BF16: torch.bfloat16, Precision.FP16: torch.float16}
 Module = TypeVar("Module", bound=torch.nn.Module)
@@ -26,7 +30,7 @@ class Hardware:
 
     @classmethod
     def choose(cls, device: str = "auto", precision: Precision = Precision.AUTO) -> Self:
-        chosen = _device(device)
+        chosen = working_device(device)
         if precision == Precision.INT16 and chosen.type != "cpu":
             raise UsageError("int16 is only for a CPU; use another --precision")
         if precision == Precision.AUTO:
@@ -36,12 +40,27 @@ class Hardware:
     def among(self, precisions: Collection[Precision]) -> Self:
         """Falls back to fp32 for a network that is not known to bear lfsr's choice, or has no kernels for int16."""
         is_ours_to_change = self.is_automatic or self.precision == Precision.INT16
-        return (
-            replace(self, precision=Precision.FP32) if is_ours_to_change and self.precision not in precisions else self
-        )
+        return self.exact if is_ours_to_change and self.precision not in precisions else self
+
+    @property
+    def exact(self) -> Self:
+        """The same device in fp32."""
+        return self if self.precision == Precision.PLAIN else replace(self, precision=Precision.FP32)
+
+    @property
+    def has_cpu_kernels(self) -> bool:
+        return self.device.type == "cpu" and self.precision != Precision.PLAIN
+
+    def and_next_best(self) -> list["Hardware"]:
+        """Lists this, and then what may take its place. Plain torch on the CPU is last."""
+        exact = self.exact
+        on_cpu = replace(exact, device=CPU)
+        if self.is_automatic and self.device.type != "cpu":
+            return [self, exact, Hardware.choose("cpu"), on_cpu, PLAIN_CPU]
+        return [self, exact, on_cpu, PLAIN_CPU]
 
     def channels_last_copy(self, network: Module) -> Module:
-        """Copies a network to the device, in the order of memory in which a GPU convolves fastest."""
+        """Copies a network to the device, in the order of memory in which torch convolves fastest."""
         return copy.deepcopy(network).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @property
@@ -53,23 +72,15 @@ class Hardware:
 
     def differentiable(self) -> AbstractContextManager[object]:
         """Within it, a plain network runs in this precision, as fast as it can while it keeps its gradients."""
-        if self.device.type != "cpu" or self.half_type:
+        if self.half_type or not self.has_cpu_kernels:
             return self.autocast()
-        from lfsr_cli.models.kernels.cpu.gradients import KernelsWithGradients  # Numba is slow to import.
-
-        return KernelsWithGradients(self.precision == Precision.INT16)
+        return _with_gradients(_working_for_gradients(self))
 
     def __str__(self) -> str:
-        return f"{self.device}, {self.precision}"
+        return f"{self.precision} on {self.device}"
 
 
-def each_device(name: str) -> list[str]:
-    device = _device(name)
-    return [f"cuda:{index}" for index in range(torch.cuda.device_count())] if str(device) == "cuda" else [str(device)]
-
-
-def is_ampere_or_later(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+PLAIN_CPU = Hardware(CPU, Precision.PLAIN)
 
 
 def exact_fp32() -> AbstractContextManager[None]:
@@ -77,21 +88,22 @@ def exact_fp32() -> AbstractContextManager[None]:
     return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 
 
-def is_out_of_memory(error: Exception) -> bool:
-    """Only CUDA has an exception type for it."""
-    typed = isinstance(error, torch.OutOfMemoryError | MemoryError)
-    return typed or any(words in str(error) for words in ("out of memory", "allocate memory", "not enough memory"))
+def _with_gradients(hardware: Hardware) -> AbstractContextManager[object]:
+    if not hardware.has_cpu_kernels:
+        return contextlib.nullcontext()
+    from lfsr_cli.models.kernels.cpu.gradients import KernelsWithGradients  # Numba is slow to import.
+
+    return KernelsWithGradients(hardware.precision == Precision.INT16)
 
 
-def _device(name: str) -> torch.device:
-    present = ["cpu"]
-    if torch.backends.mps.is_available():
-        present.append("mps")
-    if torch.cuda.is_available():
-        present += [*(f"cuda:{index}" for index in range(torch.cuda.device_count())), "cuda"]
-    if name != "auto" and name not in present:
-        raise UsageError(f"device {name!r} is not available; this machine has {', '.join(present)}")
-    return torch.device(present[-1] if name == "auto" else name)
+@functools.cache
+def _working_for_gradients(hardware: Hardware) -> Hardware:
+    def trial(candidate: Hardware) -> None:
+        from lfsr_cli.models.kernels.cpu.gradients import try_out
+
+        try_out(_with_gradients(candidate))
+
+    return first_that_works(hardware.and_next_best(), trial)
 
 
 def _fastest_precision(device: torch.device) -> Precision:

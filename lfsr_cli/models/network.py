@@ -35,6 +35,8 @@ class Description:
     """The longest side of the tiles that it is run on, unless the user says otherwise."""
     overlap: int
     """How many pixels neighbouring tiles share."""
+    bytes_a_pixel: tuple[int, int] = (0, 0)
+    """The memory that it needs for each pixel of a tile, in the CPU kernels and in plain torch."""
     smallest_input: int = 8
     """A smaller input is padded to this side. In less, it sees borders on both sides and shifts the brightness."""
     precisions: tuple[Precision, ...] = tuple(Precision)

@@ -20,6 +20,8 @@ class Precision(StrEnum):
     INT16 = "int16"
     BF16 = "bf16"
     FP16 = "fp16"
+    PLAIN = "plain"
+    """fp32 in plain torch, with none of lfsr's kernels."""
 
 
 def precisions_for(*widths: int, has_kernels: bool = True) -> tuple[Precision, ...]:
@@ -82,7 +84,11 @@ Labels = Annotated[
 Device = Annotated[str, Option("Run the network here.", Text("auto|cpu|cuda[:N]|mps"), is_setting=False)]
 Arithmetic = Annotated[
     Precision,
-    Option("Compute in this arithmetic; auto is the fastest that is safe.", Choice(Precision), is_setting=False),
+    Option(
+        "Compute in this arithmetic. The fastest that is safe is auto, and plain is fp32 without lfsr's own kernels.",
+        Choice(Precision),
+        is_setting=False,
+    ),
 ]
 Tta = Annotated[bool, Option("Average over eight flips and transposes, which is a little better and 8 times slower.")]
 

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-import threading
+import math
 from collections.abc import Callable, Sequence
 
 import cv2
@@ -15,8 +15,8 @@ from lfsr_cli.geometry.sectors import AlignedViews
 from lfsr_cli.geometry.shear import best_shear, sheared
 from lfsr_cli.imaging.colour import LUMA_RANGE, to_studio_range
 from lfsr_cli.imaging.resize import bicubic
+from lfsr_cli.models.devices import free_memory_of, is_out_of_memory, lock_of
 from lfsr_cli.models.engine import Engine
-from lfsr_cli.models.hardware import is_out_of_memory
 from lfsr_cli.models.network import TRAINING_PATCH, Colour, bicubic_planes
 from lfsr_cli.progress import Progress
 from lfsr_cli.upscaling.ensemble import sector_ensemble, self_ensemble
@@ -25,15 +25,16 @@ from lfsr_cli.upscaling.published_loop import enlarged_as_published
 from lfsr_cli.upscaling.tiles import blend_tiles
 from lfsr_cli.upscaling.windows import ViewWindow
 
+_SHARE_OF_MEMORY = 0.6  # The rest is for the output, and for the next input of a batch.
+
 
 class TiledNetwork:
     def __init__(self, engine: Engine, tile: int | None = None, ensemble: bool = False) -> None:
         self.engine = engine
         self.description = engine.description
         self.scale = engine.description.scale
-        self._tile = tile or engine.description.tile
+        self._tile = tile
         self._ensemble = ensemble
-        self._busy = threading.Lock()  # A second light field waits, and its tiles take no memory meanwhile.
 
     def view_details(
         self, field: NormalisedViews, plane: np.ndarray, window: ViewWindow, progress: Progress
@@ -79,7 +80,7 @@ class TiledNetwork:
         """Takes grey (U, V, H, W), or RGB (U, V, 3, H, W) for a network that takes that."""
         is_luma = self.description.colour == Colour.LUMA
         inputs = to_studio_range(views) if is_luma else views
-        with self._busy:
+        with lock_of(self.engine.hardware.device):
             enlarged = enlarged_as_published(self.engine, inputs, self._ensemble, progress)
         enlarged -= bicubic_planes(torch.from_numpy(inputs)[None], self.scale)[0].numpy()
         return np.stack([enlarged[place] for place in window.outputs.values()]) / (LUMA_RANGE if is_luma else 1)
@@ -104,18 +105,29 @@ class TiledNetwork:
         progress: Progress,
     ) -> np.ndarray:
         """When memory runs out, the tiles are halved for this piece of work alone."""
-        tile = self._tile
-        while True:
-            try:
-                with self._busy:
-                    progress(0)  # This raises if the run was cancelled during the wait.
+        # A second light field waits here, so that its tiles take no memory meanwhile.
+        with lock_of(self.engine.hardware.device):
+            progress(0)  # This raises if the run was cancelled during the wait.
+            tile = self._tile or self._tile_that_fits(size)
+            while True:
+                try:
                     return blend_tiles(enlarge, size, self.scale, tile, self.description.overlap, progress)
-            except (RuntimeError, MemoryError) as error:
-                if not is_out_of_memory(error):
-                    raise
-                tile = min(tile, max(size)) // 2
-                if tile < SMALLEST_TILE:
-                    raise ModelError(
-                        "out of memory even with the smallest tiles; free some, or try another --device"
-                    ) from error
-            logging.getLogger(__name__).info("Out of memory; going on with tiles of %d pixels.", tile)
+                except (RuntimeError, MemoryError) as error:
+                    if not is_out_of_memory(error):
+                        raise
+                    tile = min(tile, max(size)) // 2
+                    if tile < SMALLEST_TILE:
+                        raise ModelError(
+                            "out of memory even with the smallest tiles; free some, or try another --device"
+                        ) from error
+                logging.getLogger(__name__).info("Out of memory; going on with tiles of %d pixels.", tile)
+
+    def _tile_that_fits(self, size: tuple[int, ...]) -> int:
+        """A container that runs out of memory is killed, and a Mac swaps, so waiting for an error is not enough."""
+        hardware, tile = self.engine.hardware, self.description.tile
+        in_kernels, in_torch = self.description.bytes_a_pixel
+        need = in_kernels if hardware.has_cpu_kernels and not hardware.half_type else in_torch
+        room = _SHARE_OF_MEMORY * free_memory_of(hardware.device)
+        while tile >= 4 * SMALLEST_TILE and need * math.prod(min(side, tile) for side in size) > room:
+            tile //= 2
+        return tile

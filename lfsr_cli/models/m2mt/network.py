@@ -8,7 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lfsr_cli.errors import UsageError
-from lfsr_cli.models.hardware import Hardware, is_ampere_or_later
+from lfsr_cli.models.devices import is_ampere_or_later
+from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.m2mt import published_layout
 from lfsr_cli.models.m2mt.config import HEADS, PUBLISHED, M2MTConfig
 from lfsr_cli.models.m2mt.layers import AblatedBlock, Block, ConvStack, Tail, without_margin
@@ -61,7 +62,7 @@ class M2MT(BuiltInNetwork):
         return detail.unflatten(1, inputs.shape[1:3])
 
     def prepared_for(self, hardware: Hardware) -> Network:
-        if hardware.device.type == "cpu":
+        if hardware.has_cpu_kernels:
             from lfsr_cli.models.kernels.cpu.substitution import with_cpu_kernels  # Numba is slow to import.
 
             return with_cpu_kernels(self, hardware.precision)

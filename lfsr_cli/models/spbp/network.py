@@ -81,7 +81,7 @@ class SPBP(BuiltInNetwork):
         return self.tail(torch.cat(low[1:], 1))
 
     def prepared_for(self, hardware: Hardware) -> Network:
-        if hardware.device.type != "cpu":
+        if not hardware.has_cpu_kernels:
             return hardware.channels_last_copy(self)
         from lfsr_cli.models.kernels.cpu.back_projection import with_cpu_kernels  # Numba is slow to import.
 

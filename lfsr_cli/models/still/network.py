@@ -68,7 +68,7 @@ class Still(BuiltInNetwork):
         return self(inputs)
 
     def prepared_for(self, hardware: Hardware) -> Network:
-        if hardware.device.type != "cpu":
+        if not hardware.has_cpu_kernels:
             return hardware.channels_last_copy(self)
         from lfsr_cli.models.kernels.cpu.residual_blocks import with_cpu_kernels  # Numba is slow to import.
 

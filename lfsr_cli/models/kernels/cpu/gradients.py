@@ -1,6 +1,7 @@
 """Kernels that torch can differentiate. They stand in for its own functions, so any network may use them as it is."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from lfsr_cli.models.kernels.cpu.threads import in_parallel
 from lfsr_cli.models.kernels.cpu.view_attention import attention
 from lfsr_cli.models.kernels.cpu.winograd import WinogradLayer, filter_gradient
 from lfsr_cli.models.m2mt.layers import view_attention
+from lfsr_cli.models.trials import expect_agreement
 
 _ROWS_A_PRODUCT = 256
+_TOLERANCE = 0.02
 _PLAIN_3X3 = ((1, 1), (1, 1), (1, 1), 1)  # These are the stride, padding, dilation and groups that Conv2d passes.
 
 
@@ -37,6 +40,23 @@ class KernelsWithGradients(torch.overrides.TorchFunctionMode):
         if function is F.linear and len(args) == 3 and _fits(args[0], args[1], ()):
             return _Linear.apply(*args, self.int16)
         return function(*args, **kwargs or {})
+
+
+@torch.enable_grad()
+def try_out(kernels: AbstractContextManager[object]) -> None:
+    """Raises unless each of the three operations gives plain torch's result and gradients."""
+    numbers = torch.Generator().manual_seed(0)
+    shapes = (4, COLUMN_BLOCK, 5, 6), (COLUMN_BLOCK, COLUMN_BLOCK, 3, 3), (COLUMN_BLOCK, COLUMN_BLOCK)
+    maps, filters, matrix = inputs = [(torch.randn(shape, generator=numbers) / 3).requires_grad_() for shape in shapes]
+
+    def results(context: AbstractContextManager[object]) -> tuple[Tensor, ...]:
+        with context:
+            x = F.linear(F.conv2d(maps, filters, None, *_PLAIN_3X3).permute(0, 2, 3, 1)[None], matrix, None)
+            x = view_attention(x, x.flip(1), x.flip(2))
+        return x.detach(), *torch.autograd.grad(x.square().sum(), inputs)
+
+    for found, expected in zip(results(kernels), results(nullcontext()), strict=True):
+        expect_agreement(found, expected, _TOLERANCE)
 
 
 def _fits(x: Tensor, weight: Tensor, taps: tuple[int, ...]) -> bool:

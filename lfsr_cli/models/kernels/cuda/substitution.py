@@ -8,10 +8,11 @@ from torch import nn
 
 from lfsr_cli.models.m2mt.layers import ViewTransformer
 from lfsr_cli.models.m2mt.network import M2MT
+from lfsr_cli.models.trials import expect_agreement, first_line
 
 log = logging.getLogger(__name__)
 
-_TOLERANCE = 0.03  # This is a share of the output's spread. bf16's rounding gives a fifth of it.
+_TOLERANCE = 0.03  # bf16's rounding gives a fifth of it.
 _CACHED_SECONDS = 2.0  # Triton does not say when it compiles, but it loads from its cache sooner than this
 
 
@@ -25,10 +26,10 @@ def put_in_cuda_kernel(network: M2MT, dtype: torch.dtype) -> None:
         from lfsr_cli.models.kernels.cuda.view_transformer import TritonViewTransformer
 
         kernels = {name: TritonViewTransformer(stage, dtype) for name, stage in stages.items()}
-        if not all(_agree(kernels[name], stage, network.config.views_per_side**2) for name, stage in stages.items()):
-            raise ArithmeticError("its results differ from plain torch's")
+        for name, stage in stages.items():
+            _try_out(kernels[name], stage, network.config.views_per_side**2)
     except Exception as error:  # noqa: BLE001 - such as no Triton, no C compiler for its launcher, or too small a card
-        log.info("Going on without the GPU kernel, more slowly: %s", (str(error).splitlines() or [repr(error)])[0])
+        log.info("Going on without the GPU kernel, more slowly: %s", first_line(error))
         return
     finally:
         notice.cancel()
@@ -36,9 +37,9 @@ def put_in_cuda_kernel(network: M2MT, dtype: torch.dtype) -> None:
         network.set_submodule(name, kernel)
 
 
-def _agree(kernel: nn.Module, plain: ViewTransformer, views: int) -> bool:
+def _try_out(kernel: nn.Module, plain: ViewTransformer, views: int) -> None:
     """Compares them on two samples, and a number of pixels that does not fill the last program."""
     x = torch.randn(2, views, 2, 3, plain.enter.in_features, generator=torch.Generator().manual_seed(0))
     x = x.to(plain.enter.weight.device)
     expected = plain(x)
-    return bool((kernel(x) - expected).square().mean().sqrt() < _TOLERANCE * expected.std())
+    expect_agreement(kernel(x), expected, _TOLERANCE)
