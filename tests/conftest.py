@@ -8,7 +8,7 @@ import torch
 from typer.testing import CliRunner
 
 from lfsr_cli.cli.app import build_app
-from lfsr_cli.models import hardware
+from lfsr_cli.models import hardware, trials
 
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"  # before anything imports Triton
@@ -43,6 +43,12 @@ class get_model(torch.nn.Module):
 def _private_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: folder)
+
+
+@pytest.fixture(autouse=True)
+def _no_unplanned_fallback(monkeypatch):
+    """A broken kernel would otherwise pass every test, as plain torch."""
+    monkeypatch.setattr(trials, "_say_once", pytest.fail)
 
 
 @pytest.fixture(autouse=True)

@@ -77,7 +77,7 @@ class Hardware:
         return _with_gradients(_working_for_gradients(self))
 
     def __str__(self) -> str:
-        return f"{self.precision} on {self.device}"
+        return f"{'plain torch' if self.precision == Precision.PLAIN else self.precision} on {self.device}"
 
 
 PLAIN_CPU = Hardware(CPU, Precision.PLAIN)

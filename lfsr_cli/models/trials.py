@@ -1,5 +1,6 @@
 """Every device and kernel is compared with plain torch on the CPU before its results are trusted."""
 
+import functools
 import logging
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -9,6 +10,7 @@ from torch import Tensor
 log = logging.getLogger(__name__)
 
 Candidate = TypeVar("Candidate")
+_say_once = functools.cache(log.warning)  # Each network of a run would fail alike.
 
 
 def first_that_works(candidates: Iterable[Candidate], trial: Callable[[Candidate], object]) -> Candidate:
@@ -24,7 +26,7 @@ def first_that_works(candidates: Iterable[Candidate], trial: Callable[[Candidate
             chosen = candidate
             break
     if failure:
-        log.warning("%s. It goes on, more slowly, with %s.", failure.rstrip("."), chosen)
+        _say_once(f"{failure.rstrip('.')}. It goes on, more slowly, with {chosen}.")
     return chosen
 
 

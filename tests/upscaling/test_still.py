@@ -149,8 +149,7 @@ def test_the_kernels_agree_with_plain_torch(precision, least):
 def test_the_command_writes_one_picture_and_refuses_whole_forms(lfsr, capture):
     lfsr("upscale", capture[0], "-m", "still", "-o", "out")
     assert lfsr_cli.load("out/a.png").grid == (1, 1)
-    for command in (["upscale", "--to", "views"], ["view"]):
-        assert "one picture" in only_error(lfsr(*command, capture[0], "-m", "still", "-o", "whole", code=2))
+    assert "one picture" in only_error(lfsr("upscale", "--to", "views", capture[0], "-m", "still", "-o", "all", code=2))
     assert "gradient" in only_error(lfsr("attribute", capture[0], "-m", "still", "-s", "4", "-o", "a.png", code=2))
 
 

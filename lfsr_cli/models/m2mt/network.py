@@ -31,12 +31,14 @@ class M2MT(BuiltInNetwork):
     def __init__(self, config: M2MTConfig) -> None:
         super().__init__()
         self.config = config
+        features = config.views_per_side**2 * config.channels
         self.description = Description(
             scale=config.scale,
             views=config.views_per_side,
             colour=Colour.LUMA,
             tile=_TILE,
             overlap=8,
+            bytes_a_pixel=(18 * features, 72 * features),
             precisions=precisions_for(config.channels, config.correlation_width, has_kernels=not config.ablation),
             patches_at_once=8,
             fused_products=2 * config.views_per_side**4 * config.channels * config.blocks,

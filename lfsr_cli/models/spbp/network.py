@@ -38,12 +38,14 @@ class SPBP(BuiltInNetwork):
     def __init__(self, config: SPBPConfig) -> None:
         super().__init__()
         self.config = config
+        maps = (config.groups + 1) * config.features
         self.description = Description(
             config.scale,
             views=1,
             colour=Colour.RGB,
-            tile=192,
+            tile=288,
             overlap=12,
+            bytes_a_pixel=(22 * maps, 46 * maps),
             precisions=precisions_for(config.features, has_kernels=config.scale == 2),
             repeatable=True,
         )

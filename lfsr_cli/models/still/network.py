@@ -42,7 +42,14 @@ class Still(BuiltInNetwork):
         super().__init__()
         self.config = config
         self.description = Description(
-            _SCALE, MOST_VIEWS, Colour.RGB, tile=256, overlap=16, precisions=precisions_for(config.channels), fuses=True
+            _SCALE,
+            MOST_VIEWS,
+            Colour.RGB,
+            tile=256,
+            overlap=16,
+            bytes_a_pixel=(60 * config.channels,) * 2,
+            precisions=precisions_for(config.channels),
+            fuses=True,
         )
         channels = config.channels
         self.enter = nn.Conv2d(_FEATURES, channels, 1)

@@ -15,11 +15,11 @@ from lfsr_cli.lightfield import center_of
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling.windows import around
 
-PATCH = 14
+PATCH = 12
 _PATCHES = 4
 _BORDER = 2
 _EDGE_WIDTH = 3
-_MOST_DISAGREEMENT = 0.35  # Nine scenes gave up to 0.28 when clean, and 0.69 or more through a box filter.
+_MOST_DISAGREEMENT = 0.35  # Nine scenes gave up to 0.34 when clean, and 0.54 or more through a box filter.
 _SOFT = (1.5 / 255) ** 2  # In a soft scene, `m2mt` adds less than this even where it adds most.
 _LESS_THAN_A_SENSOR = 0.3 / 255
 _FAINT = (0.1 / 255) ** 2  # So little detail does no harm either way.

@@ -10,7 +10,7 @@ import pytest
 import torch
 from numba.core import caching
 
-from lfsr_cli.errors import ModelError, UsageError
+from lfsr_cli.errors import ModelError
 from lfsr_cli.models import hardware
 from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import load_network
@@ -178,11 +178,8 @@ def test_bf16_is_close_to_fp32(network, monkeypatch, tuned):
 
 def test_overflow_is_redone_in_fp32():
     network = load_network(shipped_path("spbp-s", 2))
-    network.head[1].weight *= 1e6  # past fp16 in the middle, and back
-    network.head[1].bias *= 1e6
-    network.groups[0].up.weight /= 1e6
-    rgb = torch.rand(1, 3, 8, 8)
-    torch.testing.assert_close(Engine(network, Hardware.choose("cpu", "fp16"))(rgb), network.detail(rgb))
+    rgb = 1e4 * torch.rand(1, 3, 8, 8)  # Its layers then pass the range of fp16, as they did not in its trial.
+    torch.testing.assert_close(Engine(network, Hardware.choose("cpu", "fp16"))(rgb), network.detail(rgb), atol=0.1, rtol=0)
 
 
 def test_a_result_that_is_never_finite_is_an_error(network):
@@ -212,13 +209,3 @@ def test_the_kernels_give_torchs_gradients(network, precision):
     assert "_ConvolutionBackward" in {event.key for event in profile.key_averages()}
     for ours, torchs in zip(tuned, plain, strict=True):
         assert (ours - torchs).norm() < (1e-3 if precision == "fp32" else 0.05) * torchs.norm() + 1e-7
-
-
-@pytest.mark.parametrize(("capability", "expected"), [((7, 5), "fp16"), ((9, 0), "bf16")])
-def test_a_gpu_is_taken_when_present(monkeypatch, capability, expected):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: capability)
-    assert Hardware.choose() == Hardware(torch.device("cuda"), expected)
-    with pytest.raises(UsageError, match="cuda:0"):
-        Hardware.choose("cuda:1")

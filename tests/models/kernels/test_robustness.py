@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import types
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 import torch
 from numba.core import event
 
-from lfsr_cli.models.kernels.cpu import tail, view_transformer
+from lfsr_cli.models.kernels.cpu import tail, threads, view_transformer
 from lfsr_cli.models.kernels.cpu.caching import constants_in
 from lfsr_cli.models.kernels.cpu.compiling import kernel
 from lfsr_cli.models.kernels.cpu.direct_convolution import DirectLayer
@@ -91,6 +92,27 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     subprocess.run([sys.executable, "-c", program], env={**os.environ, "OMP_NUM_THREADS": "2"}, check=True)
 
 
+@pytest.mark.parametrize("on_torchs_threads", [True, False])
+@pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+def test_threads_share_all_the_work_and_hand_back_an_error(monkeypatch, on_torchs_threads, error):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    if not on_torchs_threads:
+        monkeypatch.setattr(threads, "_openmp_parallel", lambda: None)
+    done, all_began = [], threading.Barrier(3, timeout=30)
+
+    def work(start, stop, bad):
+        if start < 3:
+            all_began.wait()
+        if start == bad:
+            raise error
+        done.extend(range(start, stop))
+
+    threads.in_parallel(work, 10, None)
+    assert sorted(done) == list(range(10))
+    with pytest.raises(error):
+        threads.in_parallel(work, 10, 1)
+
+
 @pytest.mark.parametrize("stage", ["before", "merge", "pixel_attention", "split", "view_transformer", "tail"])
 def test_stages_refuse_another_shape_or_type(stage):
     tuned = with_cpu_kernels(M2MT(M2MTConfig(2, 1, 16, 16, 2)).requires_grad_(False), "fp32")
@@ -104,9 +126,9 @@ def test_stages_refuse_another_shape_or_type(stage):
 
 
 def test_layers_refuse_an_output_or_a_map_that_does_not_fit():
-    maps, weight = np.zeros((4, 4, 16), np.float32), torch.zeros(16, 16, 3, 3)
-    for out in (maps[:3], np.zeros((4, 8, 16), np.float32)[:, ::2]):
+    maps, weight = np.zeros((1, 4, 4, 16), np.float32), torch.zeros(16, 16, 3, 3)
+    for out in (maps[:, :3], np.zeros((1, 4, 8, 16), np.float32)[:, :, ::2]):
         with pytest.raises(ValueError, match="this kernel takes"):
             WinogradLayer(weight, None, 1.0, False)(maps, out)
     with pytest.raises(ValueError, match="reads map 1"):
-        DirectLayer([(1, 0, 0, 0)], torch.zeros(16, 1, 16), None, 1.0, False)(maps[None], maps.copy())
+        DirectLayer([(1, 0, 0, 0)], torch.zeros(16, 1, 16), None, 1.0, False)(maps, maps[0].copy())

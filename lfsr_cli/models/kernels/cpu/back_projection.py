@@ -72,13 +72,13 @@ class FastSPBP(SPBP):
         small, low = memory[0], memory[1 : groups + 2]
         maps = memory[groups + 2 :].reshape(groups + 1, height, width, _SUB_PIXELS * features)
         large, high = maps[0], maps[1:]
-        self._head(self._first(picture, large)[None], low[0])
+        self._head(self._first(picture[None], large[None]), low[0])
         for index, (squeeze_low, up, squeeze_high, down) in enumerate(self._groups):
-            up(squeeze_low(low, small) if squeeze_low else low[0], high[index])
+            up((squeeze_low(low, small) if squeeze_low else low[0])[None], high[index, None])
             if squeeze_high:
                 squeeze_high(high.reshape(groups, height, -1, features), large.reshape(height, -1, features))
             down(large[None] if squeeze_high else high, low[index + 1])
-        self._up(self._compress(low[1:], small), large)
+        self._up(self._compress(low[1:], small)[None], large[None])
         return self._last(large[None], np.empty((height, width, COLUMN_BLOCK), np.float32))
 
 

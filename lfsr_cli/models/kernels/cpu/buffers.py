@@ -1,36 +1,39 @@
 """Large float32 arrays for the kernels. Fresh memory is slow to touch, so they are reused."""
 
+import contextlib
 import math
-import threading
 import weakref
 from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 
 _released: deque[np.ndarray] = deque(maxlen=1)
-_kept = threading.local()
+_returned: deque[np.ndarray] = deque()
 
 
 def recycled(shape: tuple[int, ...]) -> np.ndarray:
     """Gives an array that is not cleared. When nothing refers to it any more, its memory serves the next call."""
     size = math.prod(shape)
-    try:
-        memory = _released.pop()
-    except IndexError:
-        memory = _aligned(size)
-    if len(memory) < size:
-        memory = _aligned(size)
+    memory = _taken_from(_released, size)
     array = np.frombuffer(memory.data, np.float32, size)  # This is the base of all its views, as a slice is not.
     weakref.finalize(array, _released.append, memory)
     return array.reshape(shape)
 
 
-def this_threads(shape: tuple[int, ...]) -> np.ndarray:
-    """Gives an array that is not cleared, and is good until this thread's next call."""
-    size = math.prod(shape)
-    if len(getattr(_kept, "memory", ())) < size:
-        _kept.memory = _aligned(size)
-    return _kept.memory[:size].reshape(shape)
+@contextlib.contextmanager
+def borrowed(shape: tuple[int, ...]) -> Iterator[np.ndarray]:
+    """Lends a thread an array that is not cleared. Only as many are kept as were ever in use at once."""
+    memory = _taken_from(_returned, math.prod(shape))
+    yield memory[: math.prod(shape)].reshape(shape)
+    _returned.append(memory)
+
+
+def _taken_from(store: deque[np.ndarray], size: int) -> np.ndarray:
+    with contextlib.suppress(IndexError):
+        if len(memory := store.pop()) >= size:
+            return memory
+    return _aligned(size)
 
 
 def _aligned(size: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The cache of compiled kernels. It is Numba's, with a key that covers more, and with no trust in what it finds."""
 
 import contextlib
+import inspect
 import pickle
 import zlib
 from collections.abc import Callable
@@ -19,8 +20,8 @@ def constants_in(function: Callable[..., Any]) -> dict[str, float]:
         value = function.__globals__.get(name)
         if isinstance(value, int | float):
             constants[f"{function.__module__}.{name}"] = value
-        elif routine := getattr(value, "py_func", None):
-            constants |= constants_in(routine)
+        elif inspect.isfunction(value):
+            constants |= constants_in(value)
     return constants
 
 

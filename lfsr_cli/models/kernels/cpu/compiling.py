@@ -9,15 +9,27 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.extending import intrinsic, register_jitable
 
 from lfsr_cli.models.kernels.cpu.caching import SOURCES, KernelCache
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
-routine = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
-"""Decorates a function that only kernels call."""
-inlined = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-"""Decorates a routine that is too small to be worth a call."""
+# Unlike `njit`, `register_jitable` does not compile a function again for each constant that it is given.
+routine = register_jitable(forceinline=False, _nrt=False, **_OPTIONS)
+"""Decorates a function that only kernels call. It counts no references, so it can neither make nor return an array."""
+inlined = register_jitable(forceinline=True, **_OPTIONS)
+"""Decorates a function that only kernels call, and that is too small to be worth a call."""
+
+
+@intrinsic
+def compiled_once(_: Any) -> Any:
+    """Keeps LLVM from copying the routine that calls this into each of its own callers, which slows the first run."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.function.attributes.add("noinline")
+
+    return numba.types.none(), generate
 
 
 def kernel(function: Callable[..., None]) -> Any:

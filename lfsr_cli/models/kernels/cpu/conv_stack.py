@@ -1,16 +1,19 @@
 """`ConvStack`. One thread takes a view through the whole stack, so the maps between the layers stay in cache."""
 
+import math
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from lfsr_cli.models.kernels.cpu.buffers import recycled, this_threads
+from lfsr_cli.models.kernels.cpu.buffers import borrowed, recycled
 from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
 from lfsr_cli.models.kernels.cpu.winograd import WinogradLayer
 from lfsr_cli.models.m2mt.config import LEAK
 from lfsr_cli.models.m2mt.layers import ConvStack
+
+_PIXELS = 4096  # Smaller views go together, or the calls would cost more than their work.
 
 
 class WinogradStack(nn.Module):
@@ -27,16 +30,18 @@ class WinogradStack(nn.Module):
         out = recycled(views.shape) if skip is None else views
         skips = None if skip is None else expect(skip.contiguous().flatten(0, 1).numpy(), *views.shape)
 
-        def some_views(start: int, stop: int) -> None:
-            maps = this_threads((2, *views.shape[1:]))
-            for view in range(start, stop):
-                source = views[view]
-                for index, layer in enumerate(self.inner):
-                    source = layer.on_this_thread(source, maps[index % 2])
-                added = views[view] if self.residual else None, None if skips is None else skips[view]
-                self.last.on_this_thread(source, out[view], *added)
+        together = max(1, min(_PIXELS // (x.shape[2] * x.shape[3]), len(views) // (2 * torch.get_num_threads())))
 
-        in_parallel(some_views, len(views))
+        def some_groups(start: int, stop: int) -> None:
+            for group in (slice(index * together, (index + 1) * together) for index in range(start, stop)):
+                source = views[group]
+                added = source if self.residual else None, None if skips is None else skips[group]
+                with borrowed((2, *source.shape)) as maps:
+                    for index, layer in enumerate(self.inner):
+                        source = layer.on_this_thread(source, maps[index % 2])
+                    self.last.on_this_thread(source, out[group], *added)
+
+        in_parallel(some_groups, math.ceil(len(views) / together))
         return torch.from_numpy(out).view(x.shape)
 
 

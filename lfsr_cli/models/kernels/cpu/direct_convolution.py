@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
+from lfsr_cli.models.kernels.cpu.arrays import block, scratch
 from lfsr_cli.models.kernels.cpu.checks import expect
-from lfsr_cli.models.kernels.cpu.compiling import kernel
+from lfsr_cli.models.kernels.cpu.compiling import kernel, routine
 from lfsr_cli.models.kernels.cpu.matmul import (
     COLUMN_BLOCK,
     ROW_BLOCK,
@@ -14,7 +15,6 @@ from lfsr_cli.models.kernels.cpu.matmul import (
     in_whole_blocks,
     matmul,
     operand,
-    scratch,
 )
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
 from lfsr_cli.models.kernels.cpu.vectors import full, load, store
@@ -54,19 +54,32 @@ def _apply(
     leak: float,
     out: np.ndarray,
 ) -> None:
-    _, height, width, _ = maps.shape
     depth = len(taps) * piece
     inputs, spare, outputs = scratch((_RUN, depth)), scratch((_RUN, depth // 2)), scratch((_RUN, out.shape[2]))
     for y in range(start, stop):
-        for first in range(0, width, _RUN):
-            count = min(_RUN, width - first)
-            for tap in range(len(taps)):
-                source, row, left, channel = taps[tap, 0], y + taps[tap, 1], first + taps[tap, 2], taps[tap, 3]
-                for x in range(count):
-                    inside = 0 <= row < height and 0 <= left + x < width
-                    for c in range(0, piece, COLUMN_BLOCK):
-                        place = source, row, left + x, channel + c
-                        value = load(maps, place, COLUMN_BLOCK) if inside else full(0.0, COLUMN_BLOCK)
-                        store(inputs, (x, tap * piece + c), value)
-            matmul(in_whole_blocks(inputs, count), weights, outputs, False, leak, spare)
-            copy_rows(outputs, out[y, first:])
+        row = out[y]
+        for first in range(0, len(row), _RUN):
+            count = min(_RUN, len(row) - first)
+            _gather(maps, taps, piece, y, first, count, inputs)
+            target = block(row, first, 0, count)
+            is_whole = count % ROW_BLOCK == 0
+            matmul(in_whole_blocks(inputs, count), weights, target if is_whole else outputs, False, leak, spare)
+            if not is_whole:
+                copy_rows(outputs, target)
+
+
+@routine
+def _gather(maps: np.ndarray, taps: np.ndarray, piece: int, y: int, first: int, count: int, out: np.ndarray) -> None:
+    """Lays the pieces of `count` pixels side by side."""
+    _, height, width, _ = maps.shape
+    for tap in range(len(taps)):
+        source, row, left, channel = taps[tap, 0], y + taps[tap, 1], first + taps[tap, 2], taps[tap, 3]
+        is_row = 0 <= row < height
+        for c in range(0, piece, COLUMN_BLOCK):
+            if is_row and left >= 0 and left + _RUN <= width:  # This is the usual case, and LLVM unrolls it.
+                for x in range(_RUN):
+                    store(out, (x, tap * piece + c), load(maps, (source, row, left + x, channel + c), COLUMN_BLOCK))
+                continue
+            for x in range(count):
+                inside, place = is_row and 0 <= left + x < width, (source, row, left + x, channel + c)
+                store(out, (x, tap * piece + c), load(maps, place, COLUMN_BLOCK) if inside else full(0.0, COLUMN_BLOCK))

@@ -32,7 +32,7 @@ class KernelsWithGradients(torch.overrides.TorchFunctionMode):
         self.int16 = int16
 
     def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if function is view_attention:
+        if function is view_attention and args[0].shape[-1] % COLUMN_BLOCK == 0:
             return _ViewAttention.apply(*args)
         if function is F.conv2d and args[3:] == _PLAIN_3X3 and _fits(args[0], args[1], (3, 3)) and args[0].ndim == 4:
             result = _Convolution.apply(*args[:3], self.int16)
@@ -127,13 +127,7 @@ class _Convolution(torch.autograd.Function):
 def _convolved(x: Tensor, weight: Tensor, bias: Tensor | None, int16: bool) -> Tensor:
     layer = WinogradLayer(weight, bias, 1.0, int16)
     out = torch.empty((len(x), len(weight), *x.shape[2:]), memory_format=torch.channels_last)
-    sources, targets = _maps(x), _maps(out)
-
-    def some_maps(start: int, stop: int) -> None:
-        for index in range(start, stop):
-            layer.on_this_thread(sources[index], targets[index])
-
-    in_parallel(some_maps, len(x))
+    layer(_maps(x), _maps(out))
     return out
 
 

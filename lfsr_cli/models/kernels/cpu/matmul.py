@@ -6,9 +6,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lfsr_cli.models.kernels.cpu.compiling import inlined, routine
+from lfsr_cli.models.kernels.cpu.arrays import block
+from lfsr_cli.models.kernels.cpu.compiling import compiled_once, inlined, kernel, routine
 from lfsr_cli.models.kernels.cpu.int16_pairs import add_pair_products, as_floats, holds_pairs, paired
-from lfsr_cli.models.kernels.cpu.vectors import HAS_AVX512, element, full, largest, load, maximum, store
+from lfsr_cli.models.kernels.cpu.vectors import (
+    HAS_AVX512,
+    element,
+    full,
+    largest,
+    load,
+    load_down,
+    maximum,
+    size_or_more,
+    store,
+    store_down,
+)
 
 ROW_BLOCK = 5
 """Rows come in multiples of this."""
@@ -16,22 +28,38 @@ COLUMN_BLOCK = 16
 """Columns come in multiples of this."""
 _WIDE_BLOCK = 48 if HAS_AVX512 else COLUMN_BLOCK  # Five rows of it fill the registers.
 _HALF_BLOCK = COLUMN_BLOCK // 2  # An input is paired with the one this far on, so that no lanes change places.
+_FIVE_ROWS = ROW_BLOCK * _HALF_BLOCK
 _LARGEST_INPUT = 2**14 - 1
 _LARGEST_WEIGHT = 2**15 - 1
 _LARGEST_WEIGHT_SUM = 2**17 - 2**11  # With this, no sum passes 2^31, even with the rounding.
 
 
-@routine
+@inlined
 def matmul(
     left: np.ndarray, right: np.ndarray, out: np.ndarray, accumulate: bool, leak: float, spare: np.ndarray
 ) -> None:
     """out = leaky_relu(left @ weights + bias, leak), with the old `out` added first if `accumulate`.
 
-    `right` is an `operand`. A `leak` of 1 means no activation. `spare` is scratch of at least half the size of `left`.
+    `right` is an `operand`, and says how many columns of the others count. A `leak` of 1 means no activation.
+    `spare` is scratch of at least half the size of `left`.
     """
-    unit = np.float32(1)
+    inputs, unit = made_ready(left, right, spare)
+    multiply(inputs, unit, right, out, accumulate, leak)
+
+
+@inlined
+def made_ready(left: np.ndarray, right: np.ndarray, spare: np.ndarray) -> tuple[np.ndarray, np.float32]:
+    """Gives `left` as `multiply` takes it for any operand like `right`, and what a value of 1 there stands for."""
     if holds_pairs(right):
-        unit, left = _round_to_pairs(left, 2 * (len(right) - 2), spare), spare[: len(left)]
+        return block(spare, 0, 0, len(left)), _round_to_pairs(left, 2 * (len(right) - 2), spare)
+    return block(left, 0, 0, len(left)), np.float32(1)
+
+
+@routine
+def multiply(
+    left: np.ndarray, unit: np.float32, right: np.ndarray, out: np.ndarray, accumulate: bool, leak: float
+) -> None:
+    compiled_once()
     columns = right.shape[1]
     wide = columns - columns % _WIDE_BLOCK
     for column in range(0, wide, _WIDE_BLOCK):
@@ -41,19 +69,20 @@ def matmul(
             _panel(left, right, out, column, full(unit, COLUMN_BLOCK), accumulate, leak)
 
 
-@inlined
+@routine
 def _round_to_pairs(left: np.ndarray, depth: int, out: np.ndarray) -> np.float32:
     """Scales them so that the largest input fills the range. Gives what one step then stands for."""
-    high = low = full(1e-20, COLUMN_BLOCK)
-    for row in range(len(left)):
-        for c in range(0, depth, COLUMN_BLOCK):
-            inputs = load(left, (row, c), COLUMN_BLOCK)
-            high, low = maximum(inputs, high), maximum(0.0 - inputs, low)
-    gain = np.float32(_LARGEST_INPUT) / largest(maximum(high, low))
-    for row in range(len(left)):
+    compiled_once()
+    top = full(1e-20, _FIVE_ROWS)
+    for row in range(0, len(left), ROW_BLOCK):
+        for c in range(0, depth, _HALF_BLOCK):
+            top = size_or_more(load_down(left, (row, c), _FIVE_ROWS), top)
+    gain = np.float32(_LARGEST_INPUT) / largest(top)
+    for row in range(0, len(left), ROW_BLOCK):
         for c in range(0, depth // 2, _HALF_BLOCK):
-            first, second = load(left, (row, 2 * c), _HALF_BLOCK), load(left, (row, 2 * c + _HALF_BLOCK), _HALF_BLOCK)
-            store(out, (row, c), paired(first * gain, second * gain))
+            first = load_down(left, (row, 2 * c), _FIVE_ROWS)
+            second = load_down(left, (row, 2 * c + _HALF_BLOCK), _FIVE_ROWS)
+            store_down(out, (row, c), paired(first * gain, second * gain))
     return np.float32(1) / gain
 
 
@@ -100,27 +129,45 @@ def operand(weight: Tensor, bias: Tensor | None = None, int16: bool = False) -> 
 
     The rows are the weights, as float32 or in pairs of int16. Then come what a step of int16 stands for, and the bias.
     """
-    weight = weight.float()
-    bias = weight.new_zeros(weight.shape[:-1]) if bias is None else bias.float()
-    sizes = weight.abs()
-    step = torch.maximum(sizes.amax(-1) / _LARGEST_WEIGHT, sizes.sum(-1) / _LARGEST_WEIGHT_SUM).clamp(min=1e-30)
-    if int16:
-        whole = (weight / step[..., None]).round().short().unflatten(-1, (-1, 2, _HALF_BLOCK))
-        weight = whole.mT.flatten(-3).contiguous().view(torch.float32)
-    # They are joined as bits, in torch's own memory, which is aligned to cache lines.
-    parts = [part.contiguous().view(torch.int32) for part in (weight.mT, step[..., None, :], bias[..., None, :])]
-    return torch.cat(parts, -2).numpy().view(np.int32 if int16 else np.float32)
+    outputs, inputs = weight.shape[-2:]
+    # Torch's own memory is aligned to cache lines.
+    floats = torch.zeros(*weight.shape[:-2], inputs + 2, outputs)
+    floats[..., :inputs, :] = weight.mT
+    floats[..., -1, :] = 0 if bias is None else bias
+    if not int16:
+        return floats.numpy()
+    pairs = torch.empty(*weight.shape[:-2], inputs // 2 + 2, outputs, dtype=torch.int32).numpy()
+    _convert_each(floats.numpy().reshape(-1, inputs + 2, outputs), pairs.reshape(-1, inputs // 2 + 2, outputs))
+    return pairs
+
+
+@kernel
+def _convert_each(floats: np.ndarray, pairs: np.ndarray) -> None:
+    for index in range(len(floats)):
+        convert_operand(floats[index], pairs[index])
 
 
 @routine
-def scratch(shape: tuple[int, ...]) -> np.ndarray:
-    """Gives zeros that start on a cache line, so that no vector straddles two."""
-    size = 1
-    for side in shape:
-        size *= side
-    memory = np.zeros(size + 16, np.float32)
-    start = -(np.intp(memory.ctypes.data) // 4) % 16
-    return memory[start : start + size].reshape(shape)
+def convert_operand(floats: np.ndarray, out: np.ndarray) -> None:
+    """Copies an operand of float32 into one of either precision. Each column is scaled so that no sum overflows."""
+    if not holds_pairs(out):
+        copy_rows(floats, out)
+        return
+    depth = len(floats) - 2
+    for column in range(0, floats.shape[1], COLUMN_BLOCK):
+        top = summed = zero = full(0.0, COLUMN_BLOCK)
+        for k in range(depth):
+            size = size_or_more(load(floats, (k, column), COLUMN_BLOCK), zero)
+            top, summed = maximum(size, top), summed + size
+        step = maximum(maximum(summed / _LARGEST_WEIGHT_SUM, top / _LARGEST_WEIGHT), 1e-30)
+        gain = 1.0 / step
+        for k in range(depth // 2):
+            first = k + k // _HALF_BLOCK * _HALF_BLOCK
+            low = load(floats, (first, column), COLUMN_BLOCK)
+            high = load(floats, (first + _HALF_BLOCK, column), COLUMN_BLOCK)
+            store(out, (k, column), paired(low * gain, high * gain))
+        store(out, (depth // 2, column), step)
+        store(out, (depth // 2 + 1, column), load(floats, (depth + 1, column), COLUMN_BLOCK))
 
 
 @routine
@@ -138,4 +185,4 @@ def in_whole_blocks(matrix: np.ndarray, count: int) -> np.ndarray:
     for row in range(count, rows):
         for column in range(0, matrix.shape[1], COLUMN_BLOCK):
             store(matrix, (row, column), full(0.0, COLUMN_BLOCK))
-    return matrix[:rows]
+    return block(matrix, 0, 0, rows)

@@ -38,8 +38,7 @@ class _WinogradConvolution(nn.Module):
         """Takes (B, C, H, W). A `residual` is added, and is overwritten with the sum."""
         maps = _as_maps(x)
         out = recycled((*maps.shape[:3], self.layer.outputs)) if residual is None else _as_maps(residual)
-        for source, target in zip(maps, out, strict=True):
-            self.layer(source, target, None if residual is None else target)
+        self.layer(maps, out, None if residual is None else out)
         return torch.from_numpy(out).permute(0, 3, 1, 2)
 
 

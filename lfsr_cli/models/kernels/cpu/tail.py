@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lfsr_cli.models.kernels.cpu.arrays import block, scratch
 from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.compiling import kernel
 from lfsr_cli.models.kernels.cpu.matmul import (
@@ -12,9 +13,10 @@ from lfsr_cli.models.kernels.cpu.matmul import (
     ROW_BLOCK,
     copy_rows,
     in_whole_blocks,
+    made_ready,
     matmul,
+    multiply,
     operand,
-    scratch,
 )
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
 from lfsr_cli.models.kernels.cpu.vectors import load, store
@@ -31,7 +33,7 @@ class FusedTail(nn.Module):
         self.expand = operand(plain.expand.weight.unflatten(0, (self.scale**2, -1)), int16=int16)
         # Reversed, a row of taps is what a sub-pixel adds to three neighbours; a fourth, zero, fills the vector.
         taps = F.pad(plain.taps.weight.flip(0).view(3, 3, -1), (0, 0, 0, 1, 0, 1))
-        self.taps = operand(taps.flatten(0, 1))
+        self.taps = operand(taps.flatten(0, 1), int16=int16)
 
     def forward(self, x: Tensor) -> Tensor:
         views = expect(x.contiguous().flatten(0, 1).numpy(), None, None, None, self.expand.shape[2])
@@ -46,16 +48,16 @@ def _tail(
 ) -> None:
     _, height, width, channels = views.shape
     pixels, hidden, sums = scratch((_RUN, channels)), scratch((_RUN, channels)), scratch((_RUN, COLUMN_BLOCK))
-    spare = scratch((_RUN, channels))
+    spare, more_spare = scratch((_RUN, channels)), scratch((_RUN, channels))
     for view in range(start, stop):
         for y in range(height):
             for first in range(0, width, _RUN):
                 count = min(_RUN, width - first)
-                copy_rows(views[view, y, first:], pixels)
-                inputs = in_whole_blocks(pixels, count)
+                copy_rows(block(views[view, y], first, 0, count), pixels)
+                inputs, unit = made_ready(in_whole_blocks(pixels, count), expand[0], spare)
                 for sub_pixel in range(scale * scale):
-                    matmul(inputs, expand[sub_pixel], hidden, False, LEAK, spare)
-                    matmul(hidden[: len(inputs)], taps, sums, False, 1.0, spare)
+                    multiply(inputs, unit, expand[sub_pixel], hidden, False, LEAK)
+                    matmul(block(hidden, 0, 0, len(inputs)), taps, sums, False, 1.0, more_spare)
                     down, right = divmod(sub_pixel, scale)
                     for i in range(3):
                         for x in range(count):

@@ -12,7 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import intrinsic, lower_getattr, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, lower_getattr, models, register_model, type_callable
 
 from lfsr_cli.models.kernels.cpu.compiling import inlined
 from lfsr_cli.models.processor import has_cpu_feature
@@ -56,46 +56,60 @@ def _lanes(context: Any, builder: Any, vector: Vector, value: ir.Value) -> ir.Va
     return context.get_constant(types.intp, vector.lanes)
 
 
-def _part_pointers(context: Any, builder: Any, signature: Any, args: Any, vector: Vector) -> list[ir.Value]:
+def _part_pointers(
+    context: Any, builder: Any, signature: Any, args: Any, vector: Vector, down: bool = False
+) -> list[ir.Value]:
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, args[0])
     index = zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
     first = cgutils.get_item_pointer(
         context, builder, array_type, array, [context.cast(builder, i, kind, types.intp) for i, kind in index]
     )
-    first = builder.bitcast(first, vector.part.as_pointer())
-    return [builder.gep(first, [_INT(i)]) for i in range(vector.parts)]
+    step = builder.extract_value(array.shape, array_type.ndim - 1) if down else _INT(vector.part.count)
+    places = (builder.gep(first, [builder.mul(step, step.type(i))]) for i in range(vector.parts))
+    return [builder.bitcast(place, vector.part.as_pointer()) for place in places]
 
 
 def _parts(context: Any, builder: Any, value: ir.Value, kind: types.Type, vector: Vector) -> list[ir.Value]:
-    """A vector's parts, or a number repeated to fill them."""
+    """Gives a vector's parts. A number, or a vector of one part, is repeated to fill them."""
     if isinstance(kind, Vector):
-        return [builder.extract_value(value, i) for i in range(vector.parts)]
+        return [builder.extract_value(value, i % kind.parts) for i in range(vector.parts)]
     single = builder.insert_element(
         vector.part(ir.Undefined), context.cast(builder, value, kind, types.float32), _INT(0)
     )
     return [builder.shuffle_vector(single, single, ir.VectorType(_INT, vector.part.count)(None))] * vector.parts
 
 
-@intrinsic(prefer_literal=True)
-def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """`lanes` (a constant) adjacent values from `array[index]` on. Nothing checks the bounds."""
-    vector = Vector(lanes.literal_value)
+def _loader(down: bool) -> Any:
+    @intrinsic(prefer_literal=True)
+    def function(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+        vector = Vector(lanes.literal_value)
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-        pointers = _part_pointers(context, builder, signature, args, vector)
-        return cgutils.pack_array(builder, [builder.load(pointer, align=4) for pointer in pointers])
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
+            pointers = _part_pointers(context, builder, signature, args, vector, down)
+            return cgutils.pack_array(builder, [builder.load(pointer, align=4) for pointer in pointers])
 
-    return vector(array, index, lanes), generate
+        return vector(array, index, lanes), generate
+
+    return function
 
 
-@intrinsic
-def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        for i, pointer in enumerate(_part_pointers(context, builder, signature, args, vector)):
-            builder.store(builder.extract_value(args[2], i), pointer, align=4)
+def _storer(down: bool) -> Any:
+    @intrinsic
+    def function(_: Any, array: Any, index: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            for i, pointer in enumerate(_part_pointers(context, builder, signature, args, vector, down)):
+                builder.store(builder.extract_value(args[2], i), pointer, align=4)
 
-    return types.none(array, index, vector), generate
+        return types.none(array, index, vector), generate
+
+    return function
+
+
+load, store = _loader(down=False), _storer(down=False)
+"""`load(array, index, lanes)` takes that constant number of adjacent values. Nothing checks the bounds."""
+load_down, store_down = _loader(down=True), _storer(down=True)
+"""These take each part of the vector from the next row of a contiguous array."""
 
 
 @intrinsic
@@ -138,31 +152,37 @@ def _across_lanes(operation: Operation) -> Any:
     return function
 
 
+def _generator(operation: Operation) -> Callable[..., ir.Value]:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
+        vector = signature.return_type
+        sides = (_parts(context, builder, *side, vector) for side in zip(args, signature.args, strict=True))
+        return cgutils.pack_array(builder, [operation(builder, *parts) for parts in zip(*sides, strict=True)])
+
+    return generate
+
+
+def _vector_among(left: Any, right: Any) -> Vector | None:
+    return next((side for side in (left, right) if isinstance(side, Vector)), None)
+
+
 def lane_wise(operation: Operation) -> Any:
     """A function of two vectors, or of a vector and a number."""
 
     @intrinsic
     def function(_: Any, left: Any, right: Any) -> Any:
-        vector = left if isinstance(left, Vector) else right
-
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-            sides = (_parts(context, builder, *side, vector) for side in zip(args, signature.args, strict=True))
-            return cgutils.pack_array(builder, [operation(builder, a, b) for a, b in zip(*sides, strict=True)])
-
-        return vector(left, right), generate
+        vector: Any = _vector_among(left, right)
+        return vector(left, right), _generator(operation)
 
     return function
 
 
 def _define_operator(instruction: str, *operators: Any) -> None:
-    function = lane_wise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_LOOSE))
-
-    def implementation(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        if isinstance(left, Vector) or isinstance(right, Vector):
-            return lambda left, right: function(left, right)
-
+    """An `overload` would be simpler, but is compiled apart for each pair of types, which slows the first run."""
+    generate = _generator(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_LOOSE))
     for symbol in operators:
-        overload(symbol, jit_options={"forceinline": True})(implementation)
+        type_callable(symbol)(lambda context: _vector_among)
+        for sides in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+            lower_builtin(symbol, *sides)(generate)
 
 
 _define_operator("fadd", operator.add, operator.iadd)
@@ -182,7 +202,16 @@ def _larger(builder: Any, first: ir.Value, second: ir.Value) -> ir.Value:
     return builder.select(builder.fcmp_ordered(">", second, first), second, first)
 
 
+def _larger_size(builder: Any, first: ir.Value, second: ir.Value) -> ir.Value:
+    """Compares the bits, which order sizes as their values do and put NaN above them all."""
+    integers = ir.VectorType(_INT, first.type.count)
+    size, other = builder.and_(builder.bitcast(first, integers), integers(2**31 - 1)), builder.bitcast(second, integers)
+    return builder.bitcast(builder.select(builder.icmp_signed(">", size, other), size, other), first.type)
+
+
 maximum, largest = lane_wise(_larger), _across_lanes(_larger)
+size_or_more = lane_wise(_larger_size)
+"""The absolute value of the first, or the second if that is larger."""
 total = _across_lanes(lambda builder, a, b: builder.fadd(a, b))
 _scale_by_low_bits = lane_wise(_add_to_exponent)
 ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in a float's low bits

@@ -1,18 +1,20 @@
 """Attention over the views of one pixel, and its gradients. A vector holds one channel of all eight heads.
 
-Queries are taken five at a time, which is enough independent sums to keep the multipliers busy. Their scores are laid
-out as (view, query, head).
+Five queries meet two keys at a time, which is enough independent sums to keep the multipliers busy. Their scores are
+laid out as (view, query, head).
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
+from lfsr_cli.models.kernels.cpu.arrays import scratch
 from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.compiling import inlined, kernel, routine
-from lfsr_cli.models.kernels.cpu.matmul import ROW_BLOCK, scratch
+from lfsr_cli.models.kernels.cpu.matmul import ROW_BLOCK
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
-from lfsr_cli.models.kernels.cpu.vectors import element, exp2, full, load, maximum, store
+from lfsr_cli.models.kernels.cpu.vectors import element, exp2, full, load, load_down, maximum, store, store_down
 from lfsr_cli.models.m2mt.config import HEADS
 
 _SCORES = ROW_BLOCK * HEADS
@@ -25,8 +27,7 @@ def attend(query_key: np.ndarray, values: np.ndarray, scores: np.ndarray, out: n
     channels = values.shape[1]
     for i in range(0, len(out), ROW_BLOCK):
         _match(query_key, i, query_key, channels, scores)
-        _softmax(scores)
-        _mix(scores, values, 0, out, i)
+        _mix(scores, _exponentiate(scores), values, 0, out, i)
 
 
 def attention(query: np.ndarray, key: np.ndarray, value: np.ndarray, gradient: np.ndarray, out: np.ndarray) -> None:
@@ -77,14 +78,15 @@ def _gradients(
     channels = values.shape[1]
     for i in range(0, len(given), ROW_BLOCK):
         _match(query_key, i, query_key, channels, weights)
-        _softmax(weights)
+        share = _exponentiate(weights)
         _match(given, i, values, 0, slopes)
         mean = full(0.0, _SCORES)
         for j in range(len(weights)):
+            store(weights, (j, 0, 0), load(weights, (j, 0, 0), _SCORES) * share)
             mean += load(weights, (j, 0, 0), _SCORES) * load(slopes, (j, 0, 0), _SCORES)
         for j in range(len(weights)):
             store(slopes, (j, 0, 0), load(weights, (j, 0, 0), _SCORES) * (load(slopes, (j, 0, 0), _SCORES) - mean))
-        _mix(slopes, query_key, channels, out[0], i)
+        _mix(slopes, full(1.0, _SCORES), query_key, channels, out[0], i)
         _spread(slopes, query_key, i, out[1])
         _spread(weights, given, i, out[2])
 
@@ -92,33 +94,28 @@ def _gradients(
 @inlined
 def _match(left: np.ndarray, i: int, right: np.ndarray, offset: int, scores: np.ndarray) -> None:
     """Multiplies five rows of `left` with every row of `right` from the column `offset` on, head by head."""
-    for j in range(len(scores)):
-        sum0 = sum1 = sum2 = sum3 = sum4 = full(0.0, HEADS)
+    for j in range(0, len(scores), 2):
+        following = min(j + 1, len(scores) - 1)
+        first = second = full(0.0, _SCORES)
         for c in range(0, right.shape[1] - offset, HEADS):
-            other = load(right, (j, offset + c), HEADS)
-            sum0 += load(left, (i, c), HEADS) * other
-            sum1 += load(left, (i + 1, c), HEADS) * other
-            sum2 += load(left, (i + 2, c), HEADS) * other
-            sum3 += load(left, (i + 3, c), HEADS) * other
-            sum4 += load(left, (i + 4, c), HEADS) * other
-        for step, score in enumerate((sum0, sum1, sum2, sum3, sum4)):
-            store(scores, (j, step, 0), score)
+            five = load_down(left, (i, c), _SCORES)
+            first += five * load(right, (j, offset + c), HEADS)
+            second += five * load(right, (following, offset + c), HEADS)
+        store(scores, (j, 0, 0), first)
+        store(scores, (following, 0, 0), second)
 
 
 @inlined
-def _mix(scores: np.ndarray, rows: np.ndarray, offset: int, out: np.ndarray, i: int) -> None:
+def _mix(scores: np.ndarray, gain: Any, rows: np.ndarray, offset: int, out: np.ndarray, i: int) -> None:
     """Makes five rows of `out`, each a weighted sum of all the `rows` from the column `offset` on."""
-    for c in range(0, out.shape[1], HEADS):
-        sum0 = sum1 = sum2 = sum3 = sum4 = full(0.0, HEADS)
+    for c in range(0, out.shape[1], 2 * HEADS):
+        first = second = full(0.0, _SCORES)
         for j in range(len(scores)):
-            row = load(rows, (j, offset + c), HEADS)
-            sum0 += load(scores, (j, 0, 0), HEADS) * row
-            sum1 += load(scores, (j, 1, 0), HEADS) * row
-            sum2 += load(scores, (j, 2, 0), HEADS) * row
-            sum3 += load(scores, (j, 3, 0), HEADS) * row
-            sum4 += load(scores, (j, 4, 0), HEADS) * row
-        for step, mixed in enumerate((sum0, sum1, sum2, sum3, sum4)):
-            store(out, (i + step, c), mixed)
+            weights = load(scores, (j, 0, 0), _SCORES)
+            first += weights * load(rows, (j, offset + c), HEADS)
+            second += weights * load(rows, (j, offset + c + HEADS), HEADS)
+        store_down(out, (i, c), first * gain)
+        store_down(out, (i, c + HEADS), second * gain)
 
 
 @inlined
@@ -153,9 +150,9 @@ def _deliver(rows: np.ndarray, gain: np.float32, target: np.ndarray, pixel: int)
                 )
 
 
-@routine
-def _softmax(scores: np.ndarray) -> None:
-    """Works in base 2 along the first axis, for five queries and all heads at once."""
+@inlined
+def _exponentiate(scores: np.ndarray) -> Any:
+    """Takes a softmax in base 2 along the first axis, but for its last step. It gives the factor that is left."""
     top = load(scores, (0, 0, 0), _SCORES)
     for j in range(1, len(scores)):
         top = maximum(top, load(scores, (j, 0, 0), _SCORES))
@@ -164,6 +161,4 @@ def _softmax(scores: np.ndarray) -> None:
         weight = exp2(load(scores, (j, 0, 0), _SCORES) - top)
         store(scores, (j, 0, 0), weight)
         summed += weight
-    share = 1.0 / summed
-    for j in range(len(scores)):
-        store(scores, (j, 0, 0), load(scores, (j, 0, 0), _SCORES) * share)
+    return 1.0 / summed

@@ -3,11 +3,13 @@
 import numpy as np
 from torch import Tensor, nn
 
+from lfsr_cli.models.kernels.cpu.arrays import scratch
 from lfsr_cli.models.kernels.cpu.checks import expect
 from lfsr_cli.models.kernels.cpu.compiling import kernel
-from lfsr_cli.models.kernels.cpu.matmul import ROW_BLOCK, copy_rows, in_whole_blocks, matmul, operand, scratch
+from lfsr_cli.models.kernels.cpu.matmul import COLUMN_BLOCK, ROW_BLOCK, in_whole_blocks, matmul, operand
 from lfsr_cli.models.kernels.cpu.norm import normalise
 from lfsr_cli.models.kernels.cpu.threads import in_parallel
+from lfsr_cli.models.kernels.cpu.vectors import load, store
 from lfsr_cli.models.kernels.cpu.view_attention import attend
 from lfsr_cli.models.kernels.folding import transformer_layers
 from lfsr_cli.models.m2mt.config import HEADS
@@ -43,7 +45,9 @@ def _transform(start: int, stop: int, x: np.ndarray, weights: tuple[np.ndarray, 
     for first in range(start, stop, _RUN):
         count = min(_RUN, stop - first)
         for view in range(views):
-            copy_rows(x[view, first : first + count], run[:, view])
+            for pixel in range(count):
+                for c in range(0, channels, COLUMN_BLOCK):
+                    store(run, (pixel, view, c), load(x, (view, first + pixel, c), COLUMN_BLOCK))
         for pixel in range(count):
             work = in_whole_blocks(run[pixel], views)
             matmul(work, enter, tokens, False, 1.0, spare)
@@ -57,4 +61,6 @@ def _transform(start: int, stop: int, x: np.ndarray, weights: tuple[np.ndarray, 
             matmul(wide, narrow, tokens, True, 1.0, spare)
             matmul(tokens, leave, work, False, 1.0, spare)
         for view in range(views):
-            copy_rows(run[:, view], x[view, first : first + count])
+            for pixel in range(count):
+                for c in range(0, channels, COLUMN_BLOCK):
+                    store(x, (view, first + pixel, c), load(run, (pixel, view, c), COLUMN_BLOCK))
