@@ -21,7 +21,6 @@ from lfsr_cli.lytro.grid import measure_grid
 from lfsr_cli.lytro.harmonics import LensPattern
 from lfsr_cli.synthetic.camera import F01, ILLUM
 from lfsr_cli.synthetic.lytro_files import as_json, volume, write_tar
-from lfsr_cli.upscaling.auto.defects import zipper_strength
 
 CAMERAS = pytest.mark.parametrize("camera", [F01, ILLUM], ids=["F01", "Illum"])
 SRGB = 0.15 + 0.7 * blur(photograph("chelsea"), 1.0)
@@ -258,4 +257,5 @@ def test_real_sensor_images(shared, tmp_path, number):
     assert find_orientation(views) == Orientation()
     wrong_parity = views[1, 1].copy()
     wrong_parity[::2] = np.roll(wrong_parity[::2], 1, 1)
-    assert zipper_strength(views[1, 1]) < zipper_strength(wrong_parity)
+    zipper, wrong_zipper = (np.abs(np.diff(view, 2, axis=0)).mean() for view in (views[1, 1], wrong_parity))
+    assert zipper < wrong_zipper
