@@ -2,12 +2,13 @@
 
 import gc
 import importlib
-import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
+
+from lfsr_cli.cli.streams import prepare_streams
 
 COMMANDS = (
     *("upscale", "convert", "info", "refocus", "view", "depth"),
@@ -53,6 +54,6 @@ def _root(
 
 def main() -> None:
     gc.set_threshold(100_000)  # Otherwise modules are searched for garbage again and again as they are imported.
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Names come out as they went in, whatever the locale.
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)
-    build_app([name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS)(prog_name="lfsr")
+    prepare_streams()
+    app = build_app([name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS)
+    app(prog_name="lfsr", windows_expand_args=False)  # Typer would take even the name of the output for a pattern.

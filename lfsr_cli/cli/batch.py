@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from lfsr_cli.cli.command import Call, print_json, with_stdin
+from lfsr_cli.cli.command import Call, print_json
+from lfsr_cli.cli.inputs import with_stdin
 from lfsr_cli.errors import Interrupted
 
 Inputs = Annotated[

@@ -4,12 +4,12 @@ import functools
 import inspect
 import json
 import os
-import sys
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
+from lfsr_cli.cli.inputs import with_wildcards
 from lfsr_cli.cli.reporting import reporting
 from lfsr_cli.options import Many, Switch, options_of
 from lfsr_cli.options.groups import Declared
@@ -22,11 +22,15 @@ Call = Callable[..., Any]
 
 
 def command(function: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Decorates a command whose first parameter is the `Call` of `function`, and whose others are Typer's."""
+    """Decorates a command whose first parameter is the `Call` of `function`, and whose others are Typer's.
+
+    Its arguments are inputs, and its options are not.
+    """
     options = options_of(function)
 
     def decorate(body: Callable[..., None]) -> Callable[..., None]:
         own = list(inspect.signature(body).parameters.values())[1:]
+        inputs = [each.name for each in own if isinstance(get_args(each.annotation)[1], typer.models.ArgumentInfo)]
 
         @functools.wraps(body)
         def run(quiet: bool, verbose: bool, **values: Any) -> None:
@@ -40,7 +44,7 @@ def command(function: Callable[..., Any]) -> Callable[[Callable[..., None]], Cal
                     with reporter.progress() as progress:
                         return function(*arguments, progress=progress, **given, **keywords)
 
-                body(call, **values)
+                body(call, **values | {name: with_wildcards(values[name]) for name in inputs})
 
         leading = [parameter for parameter in own if parameter.name != "as_json"]
         trailing = [parameter for parameter in own if parameter.name == "as_json"]
@@ -51,16 +55,6 @@ def command(function: Callable[..., Any]) -> Callable[[Callable[..., None]], Cal
         return run
 
     return decorate
-
-
-def with_stdin(given: list[str]) -> list[str]:
-    """Lets `-` stand for the paths on stdin, which come one a line or ended by NUL."""
-    paths = [path for path in given if path != "-"]
-    if len(paths) < len(given):
-        text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
-        names = text.split("\0") if "\0" in text else map(str.strip, text.splitlines())
-        paths += [name for name in names if name.strip()]
-    return paths
 
 
 def print_json(data: Any) -> None:

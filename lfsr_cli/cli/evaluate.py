@@ -6,7 +6,8 @@ import typer
 from typer import Argument, Option
 
 import lfsr_cli
-from lfsr_cli.cli.command import Call, Json, command, print_json, with_stdin
+from lfsr_cli.cli.command import Call, Json, command, print_json
+from lfsr_cli.cli.inputs import with_stdin
 from lfsr_cli.cli.reporting import print_table
 from lfsr_cli.errors import Unwritten
 

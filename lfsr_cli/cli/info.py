@@ -6,7 +6,8 @@ import typer
 
 import lfsr_cli
 from lfsr_cli.cli.batch import Inputs
-from lfsr_cli.cli.command import Call, Json, command, print_json, with_stdin
+from lfsr_cli.cli.command import Call, Json, command, print_json
+from lfsr_cli.cli.inputs import with_stdin
 
 _CHANNELS = {1: "grey", 2: "grey and alpha", 3: "RGB", 4: "RGB and alpha"}
 _CAMERA_FACTS = {

@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -54,7 +55,7 @@ def test_missing_empty_and_truncated_files_get_one_line_and_no_output(lfsr, comm
             message = only_error(lfsr(command, name, *COMMANDS[command].split(), code=1))
             assert message.startswith(f"error: {name}: ")
             assert "unexpected" not in message
-            assert ("No such file" in message) == name.startswith("absent")
+            assert bool(re.search("No such file|not find|not found", message)) == name.startswith("absent")
     assert written() == []
 
 
@@ -135,5 +136,7 @@ def test_a_closed_pipe_ends_a_command_quietly(lfsr, command):
 
 def test_names_are_printed_whatever_the_locale(lfsr):
     environment = {**os.environ, "PYTHONIOENCODING": "cp1252"}
-    command = [sys.executable, "-m", "lfsr_cli", "info", write("写真.npy")]
-    assert subprocess.check_output(command, env=environment).startswith("写真.npy".encode())
+    command = [sys.executable, "-m", "lfsr_cli", "info", write("写真.npy"), "é光.npy"]
+    result = subprocess.run(command, env=environment, capture_output=True)
+    assert result.stdout.startswith("写真.npy".encode())
+    assert result.stderr.startswith("error: é光.npy: ".encode())
