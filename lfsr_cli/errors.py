@@ -55,6 +55,13 @@ class Interrupted(KeyboardInterrupt):
         self.summary = summary
 
 
+def cause_of(error: OSError) -> str:
+    """Gives the system's own words. Those of Windows tell a file in use from one that is forbidden, as errno cannot."""
+    if getattr(error, "winerror", None):
+        return str(error.strerror)
+    return os.strerror(error.errno) if error.errno else str(error)
+
+
 @contextmanager
 def about(subject: object, kind: type[LfsrError], system_errors: bool = True) -> Iterator[None]:
     """Puts `subject`, if there is one, in front of errors of that `kind`, and makes the system's errors into such."""
@@ -71,7 +78,7 @@ def about(subject: object, kind: type[LfsrError], system_errors: bool = True) ->
     except OSError as error:
         if not system_errors:
             raise
-        raise kind(f"{subject}: {os.strerror(error.errno) if error.errno else error}") from error
+        raise kind(f"{subject}: {cause_of(error)}") from error
 
 
 @contextmanager
@@ -91,7 +98,7 @@ def unforeseen(error: Exception, subject: object = None) -> LfsrError:
     """Makes one line of any other error."""
     cause = f"unexpected {type(error).__name__}: {error}".splitlines()[0] + "; -v shows where"
     if isinstance(error, OSError) and error.errno:
-        subject, cause = error.filename or subject, os.strerror(error.errno)
+        subject, cause = error.filename or subject, cause_of(error)
     failure = LfsrError(f"{subject}: {cause}" if subject else cause)
     failure.__cause__ = error
     return failure

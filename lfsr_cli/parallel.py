@@ -21,6 +21,13 @@ def cores() -> int:
     return max(1, cv2.getNumThreads())
 
 
+def use_cores(count: int) -> None:
+    """Gives this process that many, whatever its environment said. Torch has a setting of its own."""
+    cv2.setNumThreads(count)
+    with _limiting:
+        _libraries().limit(limits=count, user_api="blas")
+
+
 def parallel_map(function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
     with _blas_on_one_thread(), ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(function, *arguments))

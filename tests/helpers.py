@@ -1,5 +1,7 @@
+import contextlib
 import functools
 import json
+import tempfile
 from pathlib import Path
 
 import cv2
@@ -51,6 +53,15 @@ def write_views(folder, views, name=lambda u, v: f"view_{u}_{v}.png"):
     for u, v in np.ndindex(views.shape[:2]):
         write_picture(Path(folder, name(u, v)), views[u, v])
     return Path(folder)
+
+
+@functools.cache
+def has_symbolic_links():
+    """Windows allows them to few users, and Wine only pretends to make them."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(OSError):
+        Path(folder, "link").symlink_to("nowhere")
+        return Path(folder, "link").is_symlink()
+    return False
 
 
 def only_error(result):

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from lfsr_cli.batch.options import BatchOptions
 from lfsr_cli.batch.task import Task
 from lfsr_cli.batch.worker import Outcome, Status, Worker
 from lfsr_cli.errors import Interrupted, OutputError, UsageError, about
+from lfsr_cli.files.atomic import check_writable
 from lfsr_cli.formats.search import Found
 from lfsr_cli.formats.targets import Out
 from lfsr_cli.options import AnyPath
@@ -30,13 +30,13 @@ def run_batch(
     with about(out.path, OutputError):
         jobs, found = plan_jobs(inputs, out, task, options)
         if not (out.is_file or options.dry_run):
-            _check_writable(out.path)
+            check_writable(out.path)
     jobs = jobs[options.share]
     if options.cluster and not options.dry_run:
         task.on("cpu").on_each_device()  # This finds a wrong model here, before any worker does.
         run = runner.run_on_cluster(Worker(task.absolute(), options), jobs, options.cluster, progress)
     else:
-        run = runner.run_here([Worker(each, options) for each in task.on_each_device()], jobs, progress)
+        run = runner.run_here(Worker(task, options).on_each_device(), jobs, progress)
     outcomes: list[Outcome] = []
     try:
         with contextlib.closing(run):
@@ -48,12 +48,6 @@ def run_batch(
     except KeyboardInterrupt:
         raise Interrupted(_summary(len(jobs), outcomes, found)) from None
     return _summary(len(jobs), outcomes, found)
-
-
-def _check_writable(folder: Path) -> None:
-    existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-    if not os.access(existing, os.W_OK):
-        raise OutputError("cannot be written to; choose another folder")
 
 
 def _tell(outcome: Outcome) -> None:

@@ -1,20 +1,20 @@
 """Runs a batch on this machine's devices or on a Dask cluster, and gives each outcome as it comes."""
 
+import contextlib
 import functools
-import itertools
+import queue
 import threading
-from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 
+from lfsr_cli.batch.crew import Crew
 from lfsr_cli.batch.jobs import Job
 from lfsr_cli.batch.worker import Outcome, Status, Worker
 from lfsr_cli.errors import LfsrError, UsageError
-from lfsr_cli.parallel import cores
 from lfsr_cli.progress import Progress
 
-_CORES_PER_READER = 3
-_MOST_READERS = 8
+_WAKING_SECONDS = 0.1
 _RETRY_SECONDS = 0.5
 
 
@@ -24,10 +24,6 @@ def run_here(workers: Sequence[Worker], jobs: Sequence[Job], progress: Progress)
         yield from (workers[0].do(job, progress=progress) for job in jobs)
         return
     cancelled = threading.Event()
-    own = threading.local()
-    readers = _readers(workers)
-    reading = threading.Semaphore(readers)
-    next_worker = itertools.cycle(workers)
     shares: dict[Job, float] = {}
     finished = 0
 
@@ -37,17 +33,13 @@ def run_here(workers: Sequence[Worker], jobs: Sequence[Job], progress: Progress)
         shares[job] = share
         progress((finished + sum(shares.copy().values())) / len(jobs))
 
-    def do(job: Job, patience: float) -> Outcome:
-        return own.worker.do(job, patience, functools.partial(report, job), reading)
-
-    threads = len(workers) + readers  # Some jobs have a network, while the others are decoded or written.
-    with ThreadPoolExecutor(threads, initializer=lambda: setattr(own, "worker", next(next_worker))) as pool:
+    with contextlib.closing(Crew(workers)) as crew:
         try:
             waiting, patience = list(jobs), 0.0
             while waiting:
-                futures = as_completed([pool.submit(do, job, patience) for job in waiting])
+                futures = [crew.submit(job, patience, functools.partial(report, job)) for job in waiting]
                 waiting = []
-                for outcome in (future.result() for future in futures):
+                for outcome in _as_completed(futures):
                     shares.pop(outcome.job, None)
                     if outcome.status == Status.BUSY:
                         waiting.append(outcome.job)
@@ -58,15 +50,18 @@ def run_here(workers: Sequence[Worker], jobs: Sequence[Job], progress: Progress)
                 patience = _RETRY_SECONDS
         finally:
             cancelled.set()
-            pool.shutdown(cancel_futures=True)
 
 
-def _readers(workers: Sequence[Worker]) -> int:
-    """Says how many inputs are decoded at once. A GPU is done with a capture far sooner than a decoder is."""
-    upscaling = workers[0].task.upscaling
-    if upscaling and upscaling.device == "cpu":
-        return 1
-    return max(len(workers), min(_MOST_READERS, cores() // _CORES_PER_READER))
+def _as_completed(futures: Sequence[Future[Outcome]]) -> Iterator[Outcome]:
+    """Waits in short steps, since on Windows Ctrl-C does not end a wait."""
+    completed: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(completed.put)
+    left = len(futures)
+    while left:
+        with contextlib.suppress(queue.Empty):
+            yield completed.get(timeout=_WAKING_SECONDS).result()
+            left -= 1
 
 
 def run_on_cluster(worker: Worker, jobs: Sequence[Job], address: str, progress: Progress) -> Generator[Outcome]:
@@ -75,12 +70,14 @@ def run_on_cluster(worker: Worker, jobs: Sequence[Job], address: str, progress: 
         import distributed
     except ImportError as error:
         raise UsageError('--cluster needs Dask; install lfsr with its "cluster" extra') from error
+    from lfsr_cli.batch import cluster_worker
+
     try:
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"no Dask scheduler answers at {address}") from error
     with client:
-        futures = {client.submit(worker.do, job.absolute(), pure=False): job for job in jobs}
+        futures = {client.submit(cluster_worker.do, worker, job.absolute(), pure=False): job for job in jobs}
         for finished, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
             job = futures.pop(future)
             try:

@@ -52,6 +52,9 @@ class Worker:
     task: Task
     options: BatchOptions
 
+    def on_each_device(self) -> list["Worker"]:
+        return [replace(self, task=task) for task in self.task.on_each_device()]
+
     def do(
         self,
         job: Job,

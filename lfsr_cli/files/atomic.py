@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lfsr_cli.errors import OutputError, about
+from lfsr_cli.errors import OutputError, about, cause_of
 from lfsr_cli.files.identity import identity, is_folder
 
 _PREFIX = ".lfsr-partial-"
@@ -30,6 +30,17 @@ def check_free(path: Path, overwrite: bool) -> None:
         raise OutputError(f"{path}: is a folder; move it away or write elsewhere")
     if os.path.lexists(path) and not overwrite:
         raise OutputError(f"{path}: exists already; add --overwrite to replace it")
+
+
+def check_writable(folder: Path) -> None:
+    """Refuses, before any work is done, a folder that cannot be written to or made. On Windows, only trying tells."""
+    existing = next((each for each in (folder, *folder.absolute().parents) if each.exists()), folder)
+    trial = existing / _staging_name()
+    try:
+        trial.mkdir()
+    except OSError as error:
+        raise OutputError(f"cannot be written to ({cause_of(error)}); choose another folder") from error
+    shutil.rmtree(trial, ignore_errors=True)
 
 
 def in_the_way(path: Path) -> OutputError:
@@ -55,7 +66,7 @@ def staged(path: Path, replaceable: Collection[Path] = (), scratch: Path | None 
     `scratch`, which must be on the same file system.
     """
     scratch = scratch or path.parent
-    home = scratch / f"{_PREFIX}{_machine()}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
+    home = scratch / _staging_name()
     with about(path, OutputError):
         sweep(scratch)
         (home / "new").mkdir(parents=True)
@@ -93,6 +104,10 @@ def sweep(scratch: Path, alone: bool = False) -> None:
         machine, process = folder.name.removeprefix(_PREFIX).split("-")[:2]
         if alone or (machine == _machine() and process.isdecimal() and not _is_running(int(process))):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _staging_name() -> str:
+    return f"{_PREFIX}{_machine()}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
 
 
 def _machine() -> str:

@@ -16,7 +16,7 @@ from lfsr_cli.forms import Form
 from lfsr_cli.lightfield import LightField, Position, ViewStream
 from lfsr_cli.parallel import cores
 
-_THREADS = min(8, cores())
+_MOST_THREADS = 8
 
 
 def view_stems(grid: tuple[int, ...]) -> dict[Position, str]:
@@ -32,7 +32,7 @@ def read_views(folder: Path, files: Arrangement[Path], count: int | None) -> Lig
         with about(path.name, InputError):
             return read_image(path)
 
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(min(_MOST_THREADS, cores())) as pool:
         light_field = gather_views(files, count, lambda paths: pool.map(read, paths), lambda path: path.name)
     return replace(light_field, metadata=replace(light_field.metadata, source=folder, form=Form.VIEWS))
 
@@ -42,11 +42,12 @@ def write_views(folder: Path, stream: ViewStream, encoding: Encoding) -> None:
     folder.mkdir()
     stems = view_stems(stream.shape[:2])
     pending: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
+    threads = min(_MOST_THREADS, cores())
+    with ThreadPoolExecutor(threads) as pool:
         for position, view in stream.views:
             path = folder / (stems[position] + encoding.format.suffix)
             pending.append(pool.submit(write_image, path, view, stream.white, stream.metadata, encoding))
-            if len(pending) > _THREADS:  # Otherwise views would pile up in memory.
+            if len(pending) > threads:  # Otherwise views would pile up in memory.
                 pending.popleft().result()
     for write in pending:
         write.result()

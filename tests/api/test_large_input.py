@@ -14,7 +14,7 @@ from helpers import as_bytes, only_error, photograph, scene
 
 import lfsr_cli
 from lfsr_cli import lightfield, memory
-from lfsr_cli.batch import runner
+from lfsr_cli.batch import crew
 from lfsr_cli.formats import matlab
 from lfsr_cli.geometry import disparity
 from lfsr_cli.imaging.colour import grey
@@ -94,8 +94,8 @@ def test_the_plane_sweep_gives_the_same_in_bands(monkeypatch):
 
 @pytest.mark.parametrize(("device", "cores", "readers"), [("cpu", 16, 1), ("cuda:0", 16, 5), ("cuda:0", 2, 1)])
 def test_a_gpu_is_fed_by_several_decoders(monkeypatch, device, cores, readers):
-    monkeypatch.setattr(runner, "cores", lambda: cores)
-    assert runner._readers([SimpleNamespace(task=SimpleNamespace(upscaling=SimpleNamespace(device=device)))]) == readers
+    monkeypatch.setattr(crew, "cores", lambda: cores)
+    assert crew._readers([SimpleNamespace(task=SimpleNamespace(upscaling=SimpleNamespace(device=device)))]) == readers
 
 
 @pytest.mark.parametrize(("command", "side"), [("convert", 1), ("upscale -m bicubic", 1), ("upscale -m m2mt", 5)])

@@ -1,3 +1,4 @@
+import _thread
 import errno
 import json
 import os
@@ -193,6 +194,28 @@ def test_ctrl_c_stops_cleanly(lfsr):
     assert not list(Path("out").rglob("*partial*"))
 
 
+def test_ctrl_c_is_noticed_while_every_job_is_still_at_work(lfsr, monkeypatch):
+    """`interrupt_main` is like Ctrl-C on Windows: it does not wake a thread that waits."""
+    run, first = Upscale.run, threading.Lock()
+
+    def long_run(task, light_field, target, progress):
+        for step in range(2000):
+            progress(0)
+            time.sleep(0.01)
+            if step == 10 and first.acquire(blocking=False):
+                _thread.interrupt_main()
+        return run(task, light_field, target, progress)
+
+    monkeypatch.setattr(Upscale, "run", long_run)
+    fill_card(2)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background shell ignores it.
+    try:
+        lfsr("upscale", "card", "-r", "-o", "out", "-m", "bicubic", code=130)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert not list(Path("out").glob("roll */*"))
+
+
 def test_a_full_disk_and_a_read_only_folder_damage_nothing(lfsr, monkeypatch):
     np.save("a.npy", VIEWS)
     lfsr("convert", "a.npy", "-o", "out", "--to", "views")
@@ -202,9 +225,12 @@ def test_a_full_disk_and_a_read_only_folder_damage_nothing(lfsr, monkeypatch):
         path.touch()
         raise OSError(errno.ENOSPC, "")
 
+    def denied(path, *arguments, **options):
+        raise OSError(errno.EACCES, "")
+
     monkeypatch.setattr("lfsr_cli.formats.images.png.write_png", full)
     assert "No space left" in only_error(lfsr("convert", "a.npy", "-o", "out", "--to", "views", "--overwrite", code=1))
-    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    monkeypatch.setattr(os, "mkdir", denied)  # `os.access` knows nothing of this, as on Windows.
     assert "cannot be written to" in only_error(lfsr("convert", "a.npy", "-o", "out/deeper", code=1))
     assert contents("out") == before
 

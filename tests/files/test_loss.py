@@ -11,7 +11,7 @@ from pathlib import Path
 import filelock
 import numpy as np
 import pytest
-from helpers import as_bytes, contents, only_error, scene, statuses, write_picture, write_views
+from helpers import as_bytes, contents, has_symbolic_links, only_error, scene, statuses, write_picture, write_views
 from PIL import Image
 
 import lfsr_cli
@@ -133,7 +133,10 @@ def test_no_input_is_replaced_under_any_name(lfsr, command):
     write_views("scene", VIEWS)
     for name in ("scene/mask.png", "photo.png"):
         write_picture(name, VIEWS[0, 0])
-    Path("linked").symlink_to("scene")
+    if "linked" in command:
+        if not has_symbolic_links():
+            pytest.skip("needs symbolic links")
+        Path("linked").symlink_to("scene", target_is_directory=True)
     os.link("photo.png", "second_name.png")
     Path("run").mkdir()
     for name in ("mine.safetensors", "run/best.safetensors"):
@@ -251,3 +254,11 @@ def test_the_longest_names_work_and_stay_distinct(lfsr, command):
     assert len({result["outputs"][0] for result in results}) == 2
     if "mosaic" in command:
         assert np.array_equal(lfsr_cli.load(results[0]["outputs"][0]).data, VIEWS)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes")
+def test_an_output_is_staged_in_a_folder_like_any_other(lfsr):
+    """One from `tempfile` is its owner's alone, and on Windows what is made in it stays so wherever it moves."""
+    Path("plain").mkdir()
+    with atomic.staged_file(Path("a.npy"), overwrite=False) as place:
+        assert {folder.stat().st_mode for folder in place.parents[:-1]} == {Path("plain").stat().st_mode}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import as_bytes, only_error, photograph, scene, statuses, write_picture, write_views
+from helpers import as_bytes, has_symbolic_links, only_error, photograph, scene, statuses, write_picture, write_views
 from PIL import Image
 
 import lfsr_cli
@@ -51,20 +51,24 @@ KINDS = {
         ".NEF": save_as("tiff"),
         ".avi": lambda path: path.write_bytes(b"RIFF\0\0\0\0AVI LIST"),
         ".lfp": lambda path: path.write_bytes(CAMERA.capture(CAMERA.expose(), keep_sensor_data=False)),
-        ".loop": lambda path: path.symlink_to(path.name),
-        ".webp": lambda path: path.symlink_to("nowhere"),
-        ".up": lambda path: path.symlink_to(".."),
-        ".pipe": os.mkfifo,
         ".png.lfsr.json": lambda path: path.write_text("{}"),
     },
 }
+if has_symbolic_links():
+    KINDS["passed over"] |= {
+        ".loop": lambda path: path.symlink_to(path.name),
+        ".webp": lambda path: path.symlink_to("nowhere"),
+        ".up": lambda path: path.symlink_to("..", target_is_directory=True),
+    }
+if hasattr(os, "mkfifo"):
+    KINDS["passed over"][".pipe"] = os.mkfifo
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_every_file_of_any_library_is_accounted_for(lfsr, seed):
     random = np.random.default_rng(seed)
     makers = [(fate, suffix, make) for fate, kinds in KINDS.items() for suffix, make in kinds.items()]
-    expected = {"library/Thumbs.db": "passed over"}
+    expected = {str(Path("library/Thumbs.db")): "passed over"}
     folders = [Path("library")]
     folders[0].mkdir()
     Path("library/Thumbs.db").touch()
