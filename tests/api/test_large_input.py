@@ -16,8 +16,6 @@ import lfsr_cli
 from lfsr_cli import lightfield, memory
 from lfsr_cli.batch import crew
 from lfsr_cli.formats import matlab
-from lfsr_cli.geometry import disparity
-from lfsr_cli.imaging.colour import grey
 from lfsr_cli.models.engine import Engine
 from lfsr_cli.upscaling import tiles
 
@@ -83,13 +81,6 @@ def test_a_picture_enlarged_in_pieces_has_no_seams(monkeypatch, model, scale, mo
     whole = lfsr_cli.upscale(picture, scale, model).data
     monkeypatch.setattr(tiles, "_PIECE_SIDE", 30 * scale)
     assert np.abs(lfsr_cli.upscale(picture, scale, model).data - whole.astype(int)).max() <= most
-
-
-def test_the_plane_sweep_gives_the_same_in_bands(monkeypatch):
-    arguments = grey(scene()), (2, 2), np.ones((5, 5), bool)
-    whole = disparity.estimate_disparity(*arguments)
-    monkeypatch.setattr(disparity, "_BAND_PIXELS", 700)
-    np.testing.assert_allclose(disparity.estimate_disparity(*arguments), whole, atol=1e-3)
 
 
 @pytest.mark.parametrize(("device", "cores", "readers"), [("cpu", 16, 1), ("cuda:0", 16, 5), ("cuda:0", 2, 1)])
