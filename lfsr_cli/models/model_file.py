@@ -114,9 +114,8 @@ def blamed_on(file: Path | str) -> Iterator[None]:
     except Exception as error:
         cause = f"{type(error).__name__}: {(str(error).splitlines() or [''])[0]}"
         if re.search("cuda|nvidia", cause, re.IGNORECASE) and not torch.cuda.is_available():
-            frames = [
-                each for each in traceback.extract_tb(error.__traceback__) if "site-packages" not in each.filename
-            ]
+            libraries, stack = Path(torch.__file__).parents[1], traceback.extract_tb(error.__traceback__)
+            frames = [each for each in stack if not Path(each.filename).is_relative_to(libraries)]
             place = f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
             cause = f"insists on CUDA{place}, and this machine has none; have it use the device of its input"
         raise ModelError(f"{file}: {cause}") from error
