@@ -84,13 +84,11 @@ def find_sources(paths: Sequence[Path], reader: Reader, recursive: bool, out: Pa
 
 
 def _source(path: Path, named: Path) -> Source:
-    if not is_folder(path):
-        return Source(
-            path, (Path(path.name) if path == named else path.relative_to(named)).with_suffix(""), path == named
-        )
-    if path == named:
-        return Source(path, Path(path.resolve().name or "root"), was_named=True)
-    return Source(path, path.relative_to(named), was_named=False)
+    if path != named:
+        stem = path.relative_to(named)
+    else:  # A drive has no name, whether it is there or not.
+        stem = Path((path.resolve() if is_folder(path) else path).name or "root")
+    return Source(path, stem if is_folder(path) else stem.with_suffix(""), was_named=path == named)
 
 
 @dataclass

@@ -109,7 +109,7 @@ def test_an_image_format_alone_asks_for_images(lfsr):
     lfsr("convert", "a.npy", "-f", "JPG", "-o", "out")
     assert len(list(Path("out/a").glob("*.jpg"))) == 25
     assert "-f does not apply" in only_error(lfsr("convert", "a.npy", "-f", "png", "--to", "h5", "-o", "b", code=2))
-    assert "png, tiff, jpeg, webp or gif" in only_error(lfsr("convert", "a.npy", "-f", "bmp", "-o", "b", code=2))
+    assert "png, tiff, jpeg, webp, gif" in only_error(lfsr("convert", "a.npy", "-f", "bmp", "-o", "b", code=2))
 
 
 @pytest.mark.parametrize("options", [{"layout": "tiles"}, {"views": 0}, {"grid": (0, 5)}])

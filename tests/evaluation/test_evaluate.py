@@ -2,6 +2,7 @@ import csv
 import hashlib
 import json
 import os
+import os
 from pathlib import Path
 
 import h5py
@@ -182,19 +183,20 @@ def test_a_broken_model_file_is_one_line(lfsr, outside_model):
 
 
 def test_reports_keep_names_as_text_and_record_the_run(lfsr):
-    name = "=1+1 <img src=x> $a_b$ 50% | [bold]"
+    markup, bar = ("&lt;", "") if os.name == "nt" else ("<img src=x>", "|")  # Windows allows no <, > or | in a name.
+    name = f"=1+1 {markup} $a_b$ 50% {bar} [bold]"
     lfsr_cli.save(TRUTH, f"{name}/{name}.npy")
     result = lfsr("evaluate", name, "-m", "spbp-s", "-o", "out")
     assert name in result.stdout
     assert "PSNR of each view" in result.stdout
-    texts = {path.suffix: path.read_text() for path in Path("out").glob("report.*")}
+    texts = {path.suffix: path.read_text("utf-8") for path in Path("out").glob("report.*")}
     digest = json.loads(texts[".json"])["weights_sha256"]["spbp-s"]
     assert [all(word in text for word in (digest, "basiclfsr", "cpu", "fp32")) for text in texts.values()] == [True] * 5
     rows = list(csv.DictReader(texts[".csv"].splitlines()))
     assert (len(rows), rows[0]["scene"]) == (2 * 25 + 6, "'" + name)
-    assert "<img src=x>" not in texts[".html"] + texts[".md"]
+    assert f" {markup} " not in texts[".html"] + texts[".md"]
     assert texts[".html"].count('src="data:image') == 9
-    assert r"\$a\_b\$ 50\% \textbar{}" in texts[".tex"]
+    assert r"\$a\_b\$ 50\% " + (bar and r"\textbar{}") in texts[".tex"]
     assert len(list(Path("out").glob("views_1_*.png"))) == 1
     assert "--overwrite" in only_error(lfsr("evaluate", name, "-m", "bicubic", "-o", "out", code=1))
 

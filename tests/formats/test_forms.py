@@ -190,7 +190,7 @@ def test_real_files(shared):
 
     assert load("forms/lenslet_13x13.png").shape == (13, 13, 64, 64, 3)
     assert load("basiclfsr/bicycle_crop.mat").shape == (5, 5, 96, 128, 3)
-    assert load("basiclfsr/bicycle_crop_4x.h5").shape == (5, 5, 24, 32, 1)
+    assert load("basiclfsr/bicycle_crop_4x.h5").shape == (5, 5, 24, 32, 3)
     stored = np.frombuffer((shared / "data/forms/maxval_1023.ppm").read_bytes()[-32 * 32 * 6 :], ">u2")
     np.testing.assert_allclose(load("forms/maxval_1023.ppm").ravel() / 65535, stored / 1023, atol=1e-5)
     assert load("train/scenes/r_HCInew_cotton.webp").shape[:4] == (5, 5, 512, 512)
