@@ -2,7 +2,6 @@ import csv
 import hashlib
 import json
 import os
-import os
 from pathlib import Path
 
 import h5py

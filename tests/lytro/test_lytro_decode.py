@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 import pytest
 import scipy.io
-from helpers import only_error, photograph, psnr
+from helpers import only_error, photograph, psnr, shift_between
 from PIL import Image, ImageOps
 
 import lfsr_cli
 from lfsr_cli.errors import InputError
-from lfsr_cli.geometry.disparity import estimate_disparity
 from lfsr_cli.geometry.orientation import Orientation, find_orientation
 from lfsr_cli.imaging.colour import grey
 from lfsr_cli.imaging.sharpening import blur
@@ -59,8 +58,9 @@ def test_colour_and_disparity_are_recovered(tmp_path, camera, white, disparity):
     assert np.ptp(error.mean((0, 1))) < 0.01
     assert grey(error).std() < 0.008
     assert np.abs(views[0, middle[1]].mean() / views[middle].mean() - 1) < 0.03
-    for line in np.indices(light_field.grid) == middle[0]:  # the central row alone, then the central column
-        assert np.median(estimate_disparity(grey(views), middle, line)) == pytest.approx(disparity, abs=0.06)
+    for axis, step in enumerate([(0, 1), (1, 0)]):  # along the central row, then the central column
+        before, after = (255 * views[*(np.array(middle) + 2 * sign * np.array(step))] for sign in (-1, 1))
+        assert -shift_between(before, after)[axis] / 4 == pytest.approx(disparity, abs=0.06)
 
 
 @CAMERAS
