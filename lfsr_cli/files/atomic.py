@@ -8,6 +8,7 @@ import contextlib
 import os
 import platform
 import shutil
+import time
 import uuid
 import zlib
 from collections.abc import Collection, Iterator
@@ -18,6 +19,8 @@ from lfsr_cli.errors import OutputError, about, cause_of
 from lfsr_cli.files.identity import identity, is_folder
 
 _PREFIX = ".lfsr-partial-"
+_IN_USE = (5, 32)  # Windows has these two codes for it.
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 2)
 
 
 class _NotPutBackError(OutputError):
@@ -142,7 +145,7 @@ def _commit(moves: list[tuple[Path, Path]], displaced: list[Path], aside: Path) 
     """Makes all the moves or none. The `displaced` files wait in `aside` until it is known which."""
     old = [path for path in dict.fromkeys(displaced) if path.is_file()]
     if len(moves) == 1 and old == [moves[0][1]]:
-        moves[0][0].replace(old[0])  # The system does this much in one step.
+        _move(moves[0][0], old[0])  # The system does this much in one step.
         return
     steps = [(path, aside / str(number) / path.name) for number, path in enumerate(old)] + moves
     begun = []
@@ -150,12 +153,24 @@ def _commit(moves: list[tuple[Path, Path]], displaced: list[Path], aside: Path) 
         for source, target in steps:
             target.parent.mkdir(parents=True, exist_ok=True)
             begun.append((source, target))
-            source.replace(target)
+            _move(source, target)
     except BaseException:
         try:
             for source, target in reversed(begun):
                 if not os.path.lexists(source):
-                    target.replace(source)
+                    _move(target, source)
         except OSError as error:
             raise _NotPutBackError(f"could not be replaced, nor put back; its old files are in {aside}") from error
         raise
+
+
+def _move(source: Path, target: Path) -> None:
+    """Windows moves nothing that is open, and its virus scanners and indexers open every new file for a moment."""
+    for pause in (*_PAUSES, None):
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if pause is None or getattr(error, "winerror", None) not in _IN_USE:
+                raise
+            time.sleep(pause)

@@ -68,7 +68,9 @@ def test_commands(lfsr, stand_ins, outside_model, command):
     command = re.sub(r"--minutes \d+", "", command).replace("$SLURM_ARRAY_TASK_ID", "1")
     command = re.sub(r"( --blocks \d+)+", " --blocks 1", command)
     if command.startswith(("train", "submit")):
-        command = command.replace("model/SR/EPIT.py", shlex.quote(str(TINY))).replace("EPIT_5x5_4x_model.pth", "tiny.pth")
+        command = command.replace("model/SR/EPIT.py", shlex.quote(str(TINY))).replace(
+            "EPIT_5x5_4x_model.pth", "tiny.pth"
+        )
     command = command.replace("model/SR/EPIT.py", "toolbox/model/SR/Tiny.py")
     command = command.replace("EPIT_5x5_4x_model.pth", "theirs.pth")
     words = shlex.split(f"{command} {QUICKER.get(command.split()[0], '')}")

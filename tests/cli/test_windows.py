@@ -6,12 +6,14 @@ import string
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from helpers import as_bytes, only_error, scene, statuses, write_picture
 
 from lfsr_cli.cli import inputs
+from lfsr_cli.files import atomic
 
 VIEWS = as_bytes(scene((3, 3), (16, 20)))
 only_on_windows = pytest.mark.skipif(os.name != "nt", reason="needs Windows")
@@ -76,6 +78,18 @@ def test_a_missing_drive_is_one_line(lfsr, command):
     message = only_error(lfsr(*command.format(drive).split(), code=1))
     assert drive in message
     assert "unexpected" not in message
+
+
+@only_on_windows
+@pytest.mark.parametrize("is_released", [True, False])
+def test_an_output_that_another_program_has_open_is_waited_for_or_left_whole(lfsr, monkeypatch, is_released):
+    np.save("a.npy", VIEWS)
+    Path("b.npy").write_text("old")
+    with Path("b.npy").open() as held:
+        monkeypatch.setattr(atomic, "time", SimpleNamespace(sleep=lambda pause: is_released and held.close()))
+        result = lfsr("convert", "a.npy", "-o", "b.npy", "--overwrite", code=0 if is_released else 1)
+    assert (Path("b.npy").read_bytes() == b"old") != is_released
+    assert is_released or only_error(result).startswith("error: b.npy: ")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
