@@ -8,16 +8,19 @@ import contextlib
 import os
 import platform
 import shutil
+import time
 import uuid
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lfsr_cli.errors import OutputError, about
+from lfsr_cli.errors import OutputError, about, cause_of
 from lfsr_cli.files.identity import identity, is_folder
 
 _PREFIX = ".lfsr-partial-"
+_IN_USE = (5, 32)  # Windows has these two codes for it.
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 2)
 
 
 class _NotPutBackError(OutputError):
@@ -30,6 +33,17 @@ def check_free(path: Path, overwrite: bool) -> None:
         raise OutputError(f"{path}: is a folder; move it away or write elsewhere")
     if os.path.lexists(path) and not overwrite:
         raise OutputError(f"{path}: exists already; add --overwrite to replace it")
+
+
+def check_writable(folder: Path) -> None:
+    """Refuses, before any work is done, a folder that cannot be written to or made. On Windows, only trying tells."""
+    existing = next((each for each in (folder, *folder.absolute().parents) if each.exists()), folder)
+    trial = existing / _staging_name()
+    try:
+        trial.mkdir()
+    except OSError as error:
+        raise OutputError(f"cannot be written to ({cause_of(error)}); choose another folder") from error
+    shutil.rmtree(trial, ignore_errors=True)
 
 
 def in_the_way(path: Path) -> OutputError:
@@ -55,7 +69,7 @@ def staged(path: Path, replaceable: Collection[Path] = (), scratch: Path | None 
     `scratch`, which must be on the same file system.
     """
     scratch = scratch or path.parent
-    home = scratch / f"{_PREFIX}{_machine()}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
+    home = scratch / _staging_name()
     with about(path, OutputError):
         sweep(scratch)
         (home / "new").mkdir(parents=True)
@@ -95,6 +109,10 @@ def sweep(scratch: Path, alone: bool = False) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def _staging_name() -> str:
+    return f"{_PREFIX}{_machine()}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
+
+
 def _machine() -> str:
     return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
 
@@ -127,7 +145,7 @@ def _commit(moves: list[tuple[Path, Path]], displaced: list[Path], aside: Path) 
     """Makes all the moves or none. The `displaced` files wait in `aside` until it is known which."""
     old = [path for path in dict.fromkeys(displaced) if path.is_file()]
     if len(moves) == 1 and old == [moves[0][1]]:
-        moves[0][0].replace(old[0])  # The system does this much in one step.
+        _move(moves[0][0], old[0])  # The system does this much in one step.
         return
     steps = [(path, aside / str(number) / path.name) for number, path in enumerate(old)] + moves
     begun = []
@@ -135,12 +153,24 @@ def _commit(moves: list[tuple[Path, Path]], displaced: list[Path], aside: Path) 
         for source, target in steps:
             target.parent.mkdir(parents=True, exist_ok=True)
             begun.append((source, target))
-            source.replace(target)
+            _move(source, target)
     except BaseException:
         try:
             for source, target in reversed(begun):
                 if not os.path.lexists(source):
-                    target.replace(source)
+                    _move(target, source)
         except OSError as error:
             raise _NotPutBackError(f"could not be replaced, nor put back; its old files are in {aside}") from error
         raise
+
+
+def _move(source: Path, target: Path) -> None:
+    """Windows moves nothing that is open, and its virus scanners and indexers open every new file for a moment."""
+    for pause in (*_PAUSES, None):
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if pause is None or getattr(error, "winerror", None) not in _IN_USE:
+                raise
+            time.sleep(pause)

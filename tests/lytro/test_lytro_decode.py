@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 import pytest
 import scipy.io
-from helpers import only_error, photograph, psnr
+from helpers import only_error, photograph, psnr, shift_between
 from PIL import Image, ImageOps
 
 import lfsr_cli
 from lfsr_cli.errors import InputError
-from lfsr_cli.geometry.disparity import estimate_disparity
 from lfsr_cli.geometry.orientation import Orientation, find_orientation
 from lfsr_cli.imaging.colour import grey
 from lfsr_cli.imaging.sharpening import blur
@@ -21,7 +20,6 @@ from lfsr_cli.lytro.grid import measure_grid
 from lfsr_cli.lytro.harmonics import LensPattern
 from lfsr_cli.synthetic.camera import F01, ILLUM
 from lfsr_cli.synthetic.lytro_files import as_json, volume, write_tar
-from lfsr_cli.upscaling.auto.defects import zipper_strength
 
 CAMERAS = pytest.mark.parametrize("camera", [F01, ILLUM], ids=["F01", "Illum"])
 SRGB = 0.15 + 0.7 * blur(photograph("chelsea"), 1.0)
@@ -60,8 +58,9 @@ def test_colour_and_disparity_are_recovered(tmp_path, camera, white, disparity):
     assert np.ptp(error.mean((0, 1))) < 0.01
     assert grey(error).std() < 0.008
     assert np.abs(views[0, middle[1]].mean() / views[middle].mean() - 1) < 0.03
-    for line in np.indices(light_field.grid) == middle[0]:  # the central row alone, then the central column
-        assert np.median(estimate_disparity(grey(views), middle, line)) == pytest.approx(disparity, abs=0.06)
+    for axis, step in enumerate([(0, 1), (1, 0)]):  # along the central row, then the central column
+        before, after = (255 * views[*(np.array(middle) + 2 * sign * np.array(step))] for sign in (-1, 1))
+        assert -shift_between(before, after)[axis] / 4 == pytest.approx(disparity, abs=0.06)
 
 
 @CAMERAS
@@ -258,4 +257,5 @@ def test_real_sensor_images(shared, tmp_path, number):
     assert find_orientation(views) == Orientation()
     wrong_parity = views[1, 1].copy()
     wrong_parity[::2] = np.roll(wrong_parity[::2], 1, 1)
-    assert zipper_strength(views[1, 1]) < zipper_strength(wrong_parity)
+    zipper, wrong_zipper = (np.abs(np.diff(view, 2, axis=0)).mean() for view in (views[1, 1], wrong_parity))
+    assert zipper < wrong_zipper
