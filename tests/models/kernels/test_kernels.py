@@ -179,7 +179,9 @@ def test_bf16_is_close_to_fp32(network, monkeypatch, tuned):
 def test_overflow_is_redone_in_fp32():
     network = load_network(shipped_path("spbp-s", 2))
     rgb = 1e4 * torch.rand(1, 3, 8, 8)  # Its layers then pass the range of fp16, as they did not in its trial.
-    torch.testing.assert_close(Engine(network, Hardware.choose("cpu", "fp16"))(rgb), network.detail(rgb), atol=0.1, rtol=0)
+    torch.testing.assert_close(
+        Engine(network, Hardware.choose("cpu", "fp16"))(rgb), network.detail(rgb), atol=0.1, rtol=0
+    )
 
 
 def test_a_result_that_is_never_finite_is_an_error(network):
