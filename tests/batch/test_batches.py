@@ -139,7 +139,7 @@ def test_each_gpu_runs_a_network_of_its_own(lfsr, monkeypatch):
         write_picture(f"card/{'abcdef'[number]}.png", np.roll(VIEWS[0, 0], number, 0))
     lfsr("upscale", "card", "-o", "one", "-m", "spbp-s")
     monkeypatch.setattr("lfsr_cli.models.devices.each_device", lambda name: ["cpu:0", "cpu:1"])
-    monkeypatch.setattr(hardware, "_device", torch.device)
+    monkeypatch.setattr(hardware, "working_device", torch.device)
     monkeypatch.setattr(Engine, "_run", noting_run)
     lfsr("upscale", "card", "-o", "two", "-m", "spbp-s")
     assert sorted(engines.values()) == ["cpu:0", "cpu:1"]

@@ -52,7 +52,7 @@ def test_clean_input_gets_m2mt_and_noisy_gets_photo(auto, grid):
     small = reduced(scene(grid, (128, 160)))
     for views in (small, as_bytes(small)):
         assert auto(views).summary == "2x with m2mt (like a clean reduction)"
-    assert auto(noisy(small, 5)).model == auto(small[:, :, :12]).model == "photo"
+    assert auto(noisy(small, 5)).model == auto(small[:, :, :11]).model == "photo"
 
 
 @pytest.mark.parametrize("grid", [(2, 2), (1, 5)])
