@@ -61,13 +61,14 @@ def evaluate(
     return result.report
 
 
-@spread_options()
+@spread_options(omit=("views",))
 def bench(
     truths: Inputs = (),
     *,
     plot: AnyPath | None = None,
     progress: Progress = unreported,
     options: BenchOptions,
+    reading: ReadOptions,
     overwrite: Overwrite = False,
 ) -> Data:
     """Measures the parameters, multiply-adds, memory and time of networks, and returns the report.
@@ -80,7 +81,7 @@ def bench(
     from lfsr_cli.diagnostics.benchmark import Benchmark, provenance
     from lfsr_cli.files import atomic
 
-    benchmark = Benchmark(as_sources(truths), options)
+    benchmark = Benchmark(as_sources(truths), options, reading)
     if plot is None:
         return benchmark.run(progress)
     if benchmark.evaluator is None:
@@ -150,13 +151,14 @@ def attribute(
     return results[0] if len(results) == 1 else {"results": results}
 
 
-@spread_options()
+@spread_options(omit=("views",))
 def submit(
     scenes: Paths,
     *,
     out: AnyPath,
     progress: Progress = unreported,
     options: SubmitOptions,
+    reading: ReadOptions,
     overwrite: Overwrite = False,
 ) -> Data:
     """Enlarges the scenes of the NTIRE challenge 4 times, writes the ZIP file that it takes, and lists what is in it.
@@ -174,10 +176,10 @@ def submit(
     from lfsr_cli.formats.targets import Out
     from lfsr_cli.upscaling.upscaler import Upscaler
 
-    path, reader = Out.parse(out).require_suffix([".zip"], or_folder=False), Reader(default_views=submission.VIEWS)
+    path, reader = Out.parse(out).require_suffix([".zip"], or_folder=False), Reader(reading, submission.VIEWS)
     found = find_sources(as_paths(scenes), reader, recursive=True)
     folders = submission.folders_in_zip(found.paths)
-    Inputs([*found.paths, *options.paths()]).protect_from([path])
+    Inputs([*found.paths, *options.paths(), *reading.paths()]).protect_from([path])
     upscaler = Upscaler(UpscaleOptions(**vars(options), scale=submission.SCALE, precision=Precision.FP32))
     if upscaler.makes_one_picture:
         raise UsageError("a submission needs every view, and this model makes one picture")

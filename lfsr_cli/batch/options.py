@@ -22,14 +22,21 @@ class _Shard(Value):
 
 @dataclass(frozen=True, kw_only=True)
 class BatchOptions(Options):
+    heading = "Batches"
+
     recursive: Recursive = False
     update: Annotated[
         bool, Option("Make again the outputs whose input or settings have changed, and leave the rest.")
     ] = False
     overwrite: Overwrite = False
     dry_run: Annotated[bool, Option("List what would be done, and write nothing.")] = False
-    shard: Annotated[str | None, Option("Do only every Nth input; I counts from 0 or from 1.", _Shard())] = None
-    cluster: Annotated[str | None, Option("Run on the workers of this Dask scheduler.", Text("ADDRESS"))] = None
+    shard: Annotated[
+        str | None,
+        Option("Split the inputs into N parts, and do only part I, which may count from 0 or from 1.", _Shard()),
+    ] = None
+    cluster: Annotated[
+        str | None, Option("Send the inputs to the workers of the Dask scheduler at this address.", Text("ADDRESS"))
+    ] = None
 
     @property
     def share(self) -> slice:

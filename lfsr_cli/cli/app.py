@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from lfsr_cli.cli.help import SectionedCommand
 from lfsr_cli.cli.streams import prepare_streams
 
 COMMANDS = (
@@ -28,7 +29,7 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     )
     for name in names:
         command = getattr(importlib.import_module(f"lfsr_cli.cli.{name}"), name)
-        app.command(no_args_is_help=name not in ("bench", "models"))(command)
+        app.command(cls=SectionedCommand, no_args_is_help=name not in ("bench", "models"))(command)
     return app
 
 
@@ -43,12 +44,15 @@ def _print_version(asked: bool) -> None:
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """Super-resolution for light fields.
+    """Make large, sharp pictures from light fields.
+
+    A light field is a grid of views of one scene, each from a slightly different place, as a Lytro camera takes.
+    The first six commands are for making pictures, and the others are for research on networks.
 
     \b
-    Start with:
-      lfsr upscale IMG_0001.LFR --to center -o picture.png
-      lfsr COMMAND --help
+    To get a picture from a capture, and to learn about a command:
+      lfsr upscale IMG_0001.LFR -s 4 --to center -o picture.jpg
+      lfsr refocus --help
     """
 
 

@@ -8,16 +8,17 @@ import lfsr_cli
 from lfsr_cli.cli.command import Call, Json, command, print_json
 
 
-@command(lfsr_cli.attribute)
+@command(lfsr_cli.attribute, everyday="--scale --model --model-file --at --reduce --overwrite")
 def attribute(
     call: Call,
-    source: Annotated[str, Argument(metavar="INPUT", help="The light field that the network enlarges.")],
+    source: Annotated[str, Argument(metavar="INPUT", help="Give the light field that the network enlarges.")],
     out: Annotated[str, Option("--out", "-o", metavar="FIGURE", help="Draw the map in this .png, .pdf or .svg file.")],
     as_json: Json = False,
 ) -> None:
-    """Draw which input pixels a window of the output depends on.
+    """Show which input pixels a network relies on.
 
-    With several -m, it draws the models side by side.
+    It takes a small window of the enlarged central view, and shows how much each pixel of each input view adds to the
+    detail there. With several -m, it draws the models side by side.
 
     \b
     Example:

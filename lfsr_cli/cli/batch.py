@@ -10,10 +10,20 @@ from lfsr_cli.errors import Interrupted
 
 Inputs = Annotated[
     list[str],
-    typer.Argument(metavar="INPUT", help="Files, folders of views, or folders of these. - reads a list from stdin."),
+    typer.Argument(
+        metavar="INPUT",
+        help="Give captures, images, arrays, folders of views, or folders that hold any of these. "
+        "A lone - reads a list of them from standard input.",
+    ),
 ]
 Out = Annotated[
-    str, typer.Option("--out", "-o", metavar="OUT", help="Write into this folder, or for one input to this file.")
+    str,
+    typer.Option(
+        "--out",
+        "-o",
+        metavar="OUT",
+        help="Write into this folder. With one input, it may be a file, whose extension sets the format.",
+    ),
 ]
 
 

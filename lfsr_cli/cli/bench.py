@@ -24,18 +24,19 @@ _COLUMNS = {
 }
 
 
-@command(lfsr_cli.bench)
+@command(lfsr_cli.bench, everyday="--scale --model --model-file --size --count-only --baseline --overwrite")
 def bench(
     call: Call,
     truths: Annotated[
-        list[str] | None, Argument(metavar="TRUTH", help="Scenes on which to score the models too.")
+        list[str] | None, Argument(metavar="TRUTH", help="If you give scenes, the models are also scored on them.")
     ] = None,
     plot: Annotated[
-        str | None, Option(metavar="FIGURE", help="Plot cost against PSNR in this file. It needs scenes.")
+        str | None,
+        Option(metavar="FIGURE", help="Plot cost against PSNR in this .png, .pdf or .svg file. It needs scenes."),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure parameters, multiply-adds, memory and time.
+    """Measure the size, operations, memory and time of networks.
 
     \b
     Examples:

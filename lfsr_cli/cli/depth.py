@@ -5,16 +5,16 @@ from lfsr_cli.cli.batch import Inputs, Out, run_batch
 from lfsr_cli.cli.command import Call, Json, command
 
 
-@command(lfsr_cli.depth)
+@command(lfsr_cli.depth, everyday="--grey --scale --recursive --overwrite")
 def depth(call: Call, inputs: Inputs, out: Out, as_json: Json = False) -> None:
-    """Estimate the disparity of the central view.
+    """Make a map of how near each part of the picture is.
 
-    It is written as a PFM and a coloured PNG, in pixels a view. Positive (red) is nearer. With --grey it is
-    one picture for a photo editor.
+    With --grey, the map is one picture for a photo editor. Otherwise it is a PFM file of disparities, which say how
+    many pixels each point moves from one view to the next, and a PNG in which near is red.
 
     \b
     Examples:
       lfsr depth IMG_0001.LFR --grey -s 4 -o depth.png
-      lfsr depth cotton/ --truth cotton/gt_disp_lowres.pfm -o cotton.pfm
+      lfsr depth scene/ --truth truth.pfm -o scene.pfm
     """
     run_batch(call, inputs, out, as_json)

@@ -12,12 +12,16 @@ from lfsr_cli.cli.reporting import print_table
 from lfsr_cli.errors import Unwritten
 
 
-@command(lfsr_cli.evaluate)
+@command(lfsr_cli.evaluate, everyday="--scale --model --model-file --pred --label --overwrite")
 def evaluate(
     call: Call,
     truths: Annotated[
         list[str],
-        Argument(metavar="TRUTH", help="True light fields or images, or folders of them. - reads a list from stdin."),
+        Argument(
+            metavar="TRUTH",
+            help="Give the full-size light fields or images, or folders that hold them. "
+            "A lone - reads a list of them from standard input.",
+        ),
     ],
     out: Annotated[
         list[str] | None,
@@ -33,13 +37,13 @@ def evaluate(
 ) -> None:
     """Score models against true light fields, view by view.
 
-    Each truth is reduced and enlarged again. Bicubic is always scored.
-    With no -m and no --pred, so is m2mt for each light field and spbp-l for each single image.
+    Each truth is reduced, enlarged again by each model, and compared with itself by PSNR and SSIM. Bicubic enlargement
+    is always scored too. If you name no model, lfsr scores m2mt on light fields and spbp-l on single images.
 
     \b
     Examples:
       lfsr evaluate data_for_test/SR_5x5_4x -m m2mt -m mine.pth -o report/
-      lfsr evaluate scene.mat -s 4 --pred their_output/
+      lfsr evaluate scene.mat -s 4 --pred their_output.npy
     """
     show = print_json if as_json else _print
     try:

@@ -29,12 +29,12 @@ _THUMBNAIL_FACTS = {
 }
 
 
-@command(lfsr_cli.info)
+@command(lfsr_cli.info, everyday="--decode --recursive")
 def info(call: Call, inputs: Inputs, as_json: Json = False) -> None:
     """Say what an input is.
 
-    This gives its form, grid, size, depth, disparity and orientation, whether it holds a location, and for a capture
-    the camera and the calibration.
+    It prints how many views there are, their size and type of number, how far things move between them, and whether the
+    file holds a location. For a capture, it adds the camera's settings and the calibration that would be used.
 
     \b
     Example:
@@ -75,7 +75,9 @@ def _as_text(facts: dict[str, Any]) -> str:
         lines["disparity"] = facts["disparity_range"] and "{:+} to {:+} pixels a view".format(*facts["disparity_range"])
         lines["orientation"] = facts["orientation"] or "unknown: too little parallax or texture to tell"
     lines["camera"] = ", ".join(form.format(camera[key]) for key, form in _CAMERA_FACTS.items() if key in camera)
-    lines["location"] = facts["has_location"] and "it says where it was taken (GPS); --strip leaves that out"
+    lines["location"] = (
+        facts["has_location"] and "it says where it was taken (GPS); `lfsr convert --strip` leaves that out"
+    )
     lines["calibration"] = facts["calibration"]
     lines["thumbnail"] = facts["against_thumbnail"] and _comparison(facts["against_thumbnail"])
     return "\n".join([facts["path"], *(f"  {name:12} {text}" for name, text in lines.items() if text)])

@@ -8,7 +8,7 @@ from lfsr_cli.models.catalogue import WEIGHTS_FOLDER
 
 @command(lfsr_cli.list_models)
 def models(call: Call, as_json: Json = False) -> None:
-    """List the shipped weights."""
+    """List the trained networks that come with lfsr."""
     listed = call()
     if as_json:
         return print_json(listed)

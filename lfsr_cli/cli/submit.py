@@ -8,12 +8,12 @@ import lfsr_cli
 from lfsr_cli.cli.command import Call, Json, command, print_json
 
 
-@command(lfsr_cli.submit)
+@command(lfsr_cli.submit, everyday="--model --model-file --tta --overwrite")
 def submit(
     call: Call,
     inputs: Annotated[
         list[str],
-        Argument(metavar="SCENES", help="The challenge's scenes, in folders with Real or Synth in their names."),
+        Argument(metavar="SCENES", help="Give the challenge's scenes, in folders with Real or Synth in their names."),
     ],
     out: Annotated[str, Option("--out", "-o", metavar="FILE.zip", help="Write the submission to this file.")],
     as_json: Json = False,

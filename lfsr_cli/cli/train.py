@@ -8,19 +8,19 @@ import lfsr_cli
 from lfsr_cli.cli.command import Call, command
 
 
-@command(lfsr_cli.train)
+@command(lfsr_cli.train, everyday="--preset --scale --from --model-file --steps --minutes --validate --overwrite")
 def train(
     call: Call,
     out: Annotated[
         str, Option("--out", "-o", metavar="FOLDER", help="Keep the checkpoints here. A run resumes from it.")
     ],
     data: Annotated[
-        list[str] | None, Argument(metavar="DATA", help="Light fields, photographs, or folders of them.")
+        list[str] | None, Argument(metavar="DATA", help="Give light fields, photographs, or folders that hold them.")
     ] = None,
 ) -> None:
     """Train or fine-tune one of lfsr's networks, or your own.
 
-    Photographs become the textures of generated light fields; with no DATA, textures are generated too. The same
+    Photographs become the textures of generated light fields. With no DATA, the textures are generated too. The same
     command resumes a run that was stopped.
 
     \b

@@ -5,7 +5,7 @@ from lfsr_cli.cli.batch import Inputs, Out, run_batch
 from lfsr_cli.cli.command import Call, Json, command
 
 
-@command(lfsr_cli.view)
+@command(lfsr_cli.view, everyday="--scale --as-is --exposure --white-balance --recursive --overwrite")
 def view(call: Call, inputs: Inputs, out: Out, as_json: Json = False) -> None:
     """Make a web page in which to look around and refocus.
 
@@ -14,6 +14,6 @@ def view(call: Call, inputs: Inputs, out: Out, as_json: Json = False) -> None:
 
     \b
     Example:
-      lfsr view IMG_0001.LFR -o capture.html
+      lfsr view IMG_0001.LFR -s 4 -o capture.html
     """
     run_batch(call, inputs, out, as_json)

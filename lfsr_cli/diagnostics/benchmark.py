@@ -25,7 +25,7 @@ from lfsr_cli.progress import Progress, part_of
 class Benchmark:
     """Making one loads the models and finds the scenes, so that a wrong one is reported before any work."""
 
-    def __init__(self, truths: Sequence[Truth], options: BenchOptions) -> None:
+    def __init__(self, truths: Sequence[Truth], options: BenchOptions, reading: ReadOptions) -> None:
         self._options = options
         self._hardware = Hardware.choose(options.device, options.precision)
         self._models = Models(
@@ -49,7 +49,7 @@ class Benchmark:
                 scale=self._models.scale,
                 device=options.device,
             )
-            self.evaluator = Evaluator(truths, scoring, Degradation(), ReadOptions())
+            self.evaluator = Evaluator(truths, scoring, Degradation(), reading)
 
     def run(self, progress: Progress) -> dict[str, Any]:
         names = self._models.names

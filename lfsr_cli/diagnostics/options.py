@@ -13,18 +13,22 @@ from lfsr_cli.rendering.options import POINT
 
 @dataclass(frozen=True, kw_only=True)
 class BenchOptions(Options):
+    heading = "What is measured"
+
     models: ModelList = ()
     model_file: Annotated[
         tuple[Path, ...],
         Option(
-            "Measure the network in this BasicLFSR-style code, with or without a checkpoint.", Many(PathName("FILE.py"))
+            "Measure the network of this Python file, which is written as for BasicLFSR. It needs no checkpoint.",
+            Many(PathName("FILE.py")),
         ),
     ] = ()
     angular: Angular = None
     labels: Labels = ()
     scale: Scale = None
     blocks: Annotated[
-        tuple[int, ...], Option("Measure an untrained M2MT-Net this deep. It may be repeated.", Many(Number(1, 64)))
+        tuple[int, ...],
+        Option("Measure an untrained M2MT-Net with this many blocks. It may be repeated.", Many(Number(1, 64))),
     ] = ()
     width: Annotated[
         tuple[int, ...],
@@ -33,10 +37,13 @@ class BenchOptions(Options):
         ),
     ] = ()
     size: Annotated[
-        tuple[int, int], Option("Give it views of this size.", Pair("HxW", "32x32", Number(1, 4096)), default="32x32")
+        tuple[int, int],
+        Option("Measure on views of this height and width.", Pair("HxW", "32x32", Number(1, 4096)), default="32x32"),
     ] = (32, 32)
     count_only: Annotated[bool, Option("Only count parameters and operations, which runs nothing heavy.")] = False
-    baseline: Annotated[bool, Option("Also time plain torch in fp32 under the published loop.")] = False
+    baseline: Annotated[
+        bool, Option("Also time the network as its authors' test loop runs it, in plain torch and fp32.")
+    ] = False
     repeats: Annotated[int, Option("Time this many runs, after one to warm up.", Number(1))] = 3
     device: Device = "auto"
     precision: Arithmetic = Precision.AUTO
@@ -54,6 +61,8 @@ class BenchOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class AttributeOptions(Options):
+    heading = "How the map is made"
+
     at: Annotated[
         tuple[int, int] | None, Option("Centre the window on this pixel of the output.", POINT, default="the middle")
     ] = None
@@ -67,7 +76,10 @@ class AttributeOptions(Options):
     patch: Annotated[int, Option("Show the network a patch of the input with this side.", Number(4, 128))] = 32
     steps: Annotated[int, Option("Take this many steps from the blurred input to the real one.", Number(1))] = 50
     blur: Annotated[
-        float, Option("Start that path from a blur of this many pixels.", Number(0.1, 20, "SIGMA", whole=False))
+        float,
+        Option(
+            "Blur the input by this many pixels for the first of those steps.", Number(0.1, 20, "SIGMA", whole=False)
+        ),
     ] = 1.2
     device: Device = "auto"
     precision: Arithmetic = Precision.AUTO

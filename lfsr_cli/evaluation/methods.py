@@ -45,7 +45,7 @@ def model_method(models: Models, options: UpscaleOptions, protocol: Protocol) ->
     name = options.model
     is_strict = protocol == Protocol.BASICLFSR
     if name == AUTO and is_strict:
-        raise UsageError("-m auto is not one network; add --protocol upscale to score it")
+        raise UsageError("-m auto is not one network; `lfsr evaluate --protocol upscale` scores it")
     upscaler = Upscaler(options, models)
     engine = None if name in (AUTO, BICUBIC) else upscaler.engine(name)
 
@@ -93,7 +93,10 @@ def _by_published_loop(engine: Engine, scene: Scene, tta: bool, progress: Progre
     side = engine.description.views
     if scene.truth.shape[:2] != (side, side):
         rows, columns = scene.truth.shape[:2]
-        raise InputError(f"has {rows}x{columns} views and the network takes {side}x{side}; add --protocol upscale")
+        raise InputError(
+            f"has {rows}x{columns} views and the network takes {side}x{side}; "
+            "`lfsr evaluate --protocol upscale` takes any grid"
+        )
     if engine.description.colour == Colour.LUMA:
         return enlarged_as_published(engine, scene.small_luma, tta, progress)
     colours = np.moveaxis(scene.small, -1, 2).repeat(3 // scene.small.shape[4], 2)

@@ -47,11 +47,14 @@ class Protocol(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluateOptions(Options):
+    heading = "Scoring and reports"
+
     scale: Scale = None
     models: Annotated[
         tuple[Any, ...],
         Option(
-            f"Score this name from `lfsr models`, this checkpoint, or {MATLAB_BICUBIC}. It may be repeated.",
+            f"Score this network: a name that `lfsr models` lists, a checkpoint file, or {MATLAB_BICUBIC}. "
+            "It may be repeated.",
             Many(OrObject(ModelName(), ("state_dict",))),
             "--model -m",
         ),
@@ -61,7 +64,7 @@ class EvaluateOptions(Options):
     pred: Annotated[
         tuple[Any, ...],
         Option(
-            "Score this output of another method too. It may be repeated.",
+            "Also score these results, which another program made. It may be repeated.",
             Many(OrObject(PathName(), ("shape", "grid", "keys"))),
         ),
     ] = ()
@@ -88,12 +91,16 @@ class EvaluateOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Degradation(Options):
+    heading = "Degrading the input"
+
     blur: Annotated[
         float, Option("Blur the truth by this many pixels before it is reduced.", Number(0, 50, "SIGMA", whole=False))
     ] = 0
     noise: Annotated[
         float,
-        Option("Add this much noise, in 1/255, to each channel after that.", Number(0, 255, "SIGMA", whole=False)),
+        Option(
+            "Add this much noise, on a scale of 0 to 255, to the reduced views.", Number(0, 255, "SIGMA", whole=False)
+        ),
     ] = 0
     seed: Annotated[int, Option("Draw the noise from this seed.", Number(0))] = 0
 

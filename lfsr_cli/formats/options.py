@@ -16,6 +16,11 @@ _WRITTEN_FORMS = (
     *(Form.VIEWS, Form.CENTER, Form.NPY, Form.H5, Form.MAT),
     *(Form.MOSAIC, Form.LENSLET, *SHOWN_FORMS),
 )
+_FORMS_HELP = (
+    "Choose what to write. center is one ordinary picture, and views is a folder with a picture for each view. "
+    "npy, h5 and mat are arrays, and mosaic and lenslet hold all the views in one image. video, animation, stereo, "
+    "anaglyph and quilt are for looking at."
+)
 
 
 class Reversal(StrEnum):
@@ -26,14 +31,27 @@ class Reversal(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
+    heading = "How the input is read"
+
     views: Annotated[
         int | Literal["all"] | None,
-        Option("Take only the central N x N views.", Number(1, metavar="N|all", words={ALL: ALL}), is_setting=False),
+        Option(
+            "Take only the N x N views in the middle of the grid.",
+            Number(1, metavar="N|all", words={ALL: ALL}),
+            is_setting=False,
+        ),
     ] = None
-    layout: Annotated[Form | None, Option("Say what the input is, where it does not show.", Choice(_LAYOUTS))] = None
+    layout: Annotated[
+        Form | None,
+        Option(
+            "Say how the input holds its views, if lfsr cannot tell: a file for each, none (a single picture), "
+            "side by side, or interleaved pixel by pixel.",
+            Choice(_LAYOUTS),
+        ),
+    ] = None
     grid: Annotated[
         tuple[int, int] | None,
-        Option("Give the rows and columns of views, where they do not show.", Pair("UxV", "9x9", Number(1))),
+        Option("Say how many rows and columns of views there are, if lfsr cannot tell.", Pair("UxV", "9x9", Number(1))),
     ] = None
     variable: Annotated[
         str | None, Option("Read the array of this name, in a file that holds several.", Text("NAME"))
@@ -45,19 +63,24 @@ class ReadOptions(Options):
     calibration: Annotated[
         Path | None,
         Option(
-            "Decode raw captures with these white images, or with this photograph of a white wall.",
+            "Correct raw captures with the camera's calibration files, or with a capture of a white wall.",
             PathName(),
-            default="the white images beside them",
+            default="any calibration files near the captures",
             is_setting=False,
         ),
     ] = None
     exposure: Annotated[
-        float, Option("Brighten raw captures by this many stops, or darken them.", Number(-5, 5, "EV", whole=False))
+        float,
+        Option(
+            "Brighten raw captures by this many stops. A negative number darkens them.",
+            Number(-5, 5, "EV", whole=False),
+        ),
     ] = 0
     white_balance: Annotated[
         float | Literal["shot", "auto"],
         Option(
-            "Balance raw captures as the camera did, from the picture, or for a light of this many kelvin.",
+            "Take the white balance of raw captures from the camera (shot) or from the picture (auto), or set it for a "
+            "light of this many kelvin.",
             Number(2000, 15_000, "shot|auto|KELVIN", words={"shot": "shot", "auto": "auto"}),
         ),
     ] = "shot"
@@ -69,26 +92,27 @@ class ReadOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class PictureOptions(Options):
+    heading = "How the output is written"
+
     image_format: Annotated[
         ImageFormat | None, Option("Write images in this format.", Choice(STILL_FORMATS), "--format -f", "png")
     ] = None
-    quality: Annotated[int, Option("Compress JPEG to this quality.", Number(1, 100))] = DEFAULT_QUALITY
+    quality: Annotated[int, Option("Write JPEG at this quality, from 1 to 100.", Number(1, 100))] = DEFAULT_QUALITY
     linear: Annotated[
-        bool, Option("Write TIFF as floats in linear light, in which a raw capture's highlights go above white.")
+        bool,
+        Option("Write a TIFF of floats in linear light, which keeps a raw capture's highlights for a photo editor."),
     ] = False
     strip: Annotated[
-        bool, Option("Leave out EXIF and XMP, with any location, and convert the colours to plain sRGB.")
+        bool, Option("Leave out the metadata, including any location, and convert the colours to plain sRGB.")
     ] = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class WriteOptions(PictureOptions):
-    to: Annotated[
-        Form | None, Option("Write this form; center is the central view as one picture.", Choice(_WRITTEN_FORMS))
-    ] = None
+    to: Annotated[Form | None, Option(_FORMS_HELP, Choice(_WRITTEN_FORMS))] = None
     image_format: Annotated[
         ImageFormat | None,
-        Option("Write images in this format; gif and mp4 are for videos.", Choice(ImageFormat), "--format -f", "png"),
+        Option("Write images in this format. The last two are for videos.", Choice(ImageFormat), "--format -f", "png"),
     ] = None
 
     @property
@@ -101,7 +125,7 @@ class ConvertOptions(WriteOptions):
     to: Annotated[
         Form | None,
         Option(
-            "Write this form; center is the central view as one picture, and preview is a capture's own thumbnail.",
+            f"{_FORMS_HELP} preview is the thumbnail that the camera stored, and the last two are BasicLFSR's files.",
             Choice([*_WRITTEN_FORMS, Form.PREVIEW, *TOOLBOX_FORMS]),
         ),
     ] = None

@@ -124,7 +124,7 @@ class Reader:
             return read_views(folder, files, count)
         if images_in(folder, self.listings):
             raise InputError("holds no light field; if its pictures are views, give --grid UxV")
-        raise InputError("holds no light field; -r searches the folders in it")
+        raise InputError("holds no light field")
 
     def _read_image(self, path: Path, count: int | None, sidecar: Sidecar | None) -> LightField:
         frames = open_image(path)

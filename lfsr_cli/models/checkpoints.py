@@ -32,7 +32,10 @@ def load_network(path: Path) -> BuiltInNetwork:
     architecture = architecture_of(stored)
     if architecture is None:
         tried = [each.title for each in ARCHITECTURES.values()]
-        raise ModelError(f"{path}: its tensors fit none of {', '.join(tried)}; give its own --model-file")
+        raise ModelError(
+            f"{path}: its tensors fit none of {', '.join(tried)}; "
+            "`lfsr evaluate --model-file` and `lfsr upscale --model-file` take other networks"
+        )
     try:
         network, state = architecture.from_checkpoint(stored, read_record(path))
         network.load_state_dict({key: tensor.float().contiguous() for key, tensor in state.items()}, assign=True)

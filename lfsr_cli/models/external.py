@@ -87,7 +87,9 @@ class ExternalNetwork(TrainableNetwork):
             (batch, 3, side, side, height, width) if self.config.takes_rgb else (batch, 1, side * height, side * width)
         )
         if out.shape != due:
-            raise ModelError(f"{self.config.name}: its network gives {tuple(out.shape)} where {due} is due; check -s")
+            raise ModelError(
+                f"{self.config.name}: its network gives {tuple(out.shape)} where {due} is due; check its scale"
+            )
         return out.movedim(1, 3) if self.config.takes_rgb else out.reshape(batch, side, -1, side, width).transpose(2, 3)
 
     def detail(self, inputs: Tensor, window: int | None = None, margin: int = 0) -> Tensor:

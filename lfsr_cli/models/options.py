@@ -57,18 +57,27 @@ Scale = Annotated[
     Option("Enlarge this many times.", Choice(SCALES), "--scale -s", "2, or the checkpoint's", is_setting=False),
 ]
 Model = Annotated[
-    str, Option("Use this name from `lfsr models`, or this checkpoint.", ModelName(), "--model -m", is_setting=False)
+    str,
+    Option(
+        "Use this network: a name that `lfsr models` lists, or a checkpoint file.",
+        ModelName(),
+        "--model -m",
+        is_setting=False,
+    ),
 ]
 ModelList = Annotated[
     tuple[str, ...],
     Option(
-        "Use this name from `lfsr models`, or this checkpoint. It may be repeated.", Many(ModelName()), "--model -m"
+        "Use this network: a name that `lfsr models` lists, or a checkpoint file. It may be repeated.",
+        Many(ModelName()),
+        "--model -m",
     ),
 ]
 ModelFiles = Annotated[
     tuple[Path, ...],
     Option(
-        "Run this BasicLFSR-style code for the checkpoint. Several go with the checkpoints in their order.",
+        "Build the network for the checkpoint by running this Python file, which is written as for BasicLFSR. "
+        "If there are several, they go with the checkpoints in their order.",
         Many(PathName("FILE.py")),
         is_setting=False,
     ),
@@ -81,16 +90,29 @@ Labels = Annotated[
     tuple[str, ...],
     Option("Call the models by these names, in their order. It may be repeated.", Many(Text("NAME")), "--label"),
 ]
-Device = Annotated[str, Option("Run the network here.", Text("auto|cpu|cuda[:N]|mps"), is_setting=False)]
+HARDWARE = "Hardware"
+Device = Annotated[
+    str,
+    Option(
+        "Run the network on the CPU, an NVIDIA card (cuda) or Apple's GPU (mps).",
+        Text("auto|cpu|cuda[:N]|mps"),
+        is_setting=False,
+        heading=HARDWARE,
+    ),
+]
 Arithmetic = Annotated[
     Precision,
     Option(
-        "Compute in this arithmetic. The fastest that is safe is auto, and plain is fp32 without lfsr's own kernels.",
+        "Compute with this type of number. auto takes the fastest that is safe, and plain is fp32 in plain torch, "
+        "without lfsr's own fast code.",
         Choice(Precision),
+        heading=HARDWARE,
         is_setting=False,
     ),
 ]
-Tta = Annotated[bool, Option("Average over eight flips and transposes, which is a little better and 8 times slower.")]
+Tta = Annotated[
+    bool, Option("Enlarge eight mirrored copies and average them, which is a little better and 8 times as slow.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from lfsr_cli.errors import UsageError
 from lfsr_cli.options.values import Switch, Value
@@ -22,6 +22,8 @@ class Option:
     """Says in words what happens without the option, where the default value does not."""
     is_setting: bool = True
     """False if it changes only how or where a result is computed, or if the content of the file it names counts."""
+    heading: str = ""
+    """Its heading in `--help`, if that is not its group's."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Declared:
 
     parameter: inspect.Parameter
     option: Option
+    heading: str
+    """`--help` lists it under these words, unless it is one of the command's everyday options."""
 
     @property
     def name(self) -> str:
@@ -60,7 +64,7 @@ class Declared:
 def declared_in(owner: Callable[..., Any]) -> list[Declared]:
     """Lists the options among the parameters of a function, or the fields of a group."""
     return [
-        Declared(parameter, note)
+        Declared(parameter, note, note.heading or getattr(owner, "heading", Options.heading))
         for parameter in inspect.signature(owner).parameters.values()
         for note in getattr(parameter.annotation, "__metadata__", ())
         if isinstance(note, Option)
@@ -70,6 +74,8 @@ def declared_in(owner: Callable[..., Any]) -> list[Declared]:
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """A group of options. Its values are checked and converted when it is made, wherever they come from."""
+
+    heading: ClassVar[str] = "Other options"
 
     def __post_init__(self) -> None:
         for declared in declared_in(type(self)):
@@ -102,5 +108,7 @@ class Options:
                 yield declared, value
 
 
-Overwrite = Annotated[bool, Option("Replace the file that is named, and whatever lfsr recorded writing there.")]
-Recursive = Annotated[bool, Option("Search folders at every depth.", flags="--recursive -r")]
+Overwrite = Annotated[
+    bool, Option("Replace the output file that you name, and any earlier outputs of lfsr in the way.")
+]
+Recursive = Annotated[bool, Option("Search the subfolders of the inputs too.", flags="--recursive -r")]

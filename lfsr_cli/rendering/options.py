@@ -48,7 +48,9 @@ class SceneOptions(Options):
     at: Annotated[
         tuple[int, int] | None,
         Option(
-            "Focus on this pixel of the input's central view, counted before enlarging.", POINT, default="the middle"
+            "Focus on this pixel, counted from the top left of the picture before it is enlarged.",
+            POINT,
+            default="the middle",
         ),
     ] = None
     depth: Annotated[
@@ -63,9 +65,14 @@ class SceneOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class RefocusOptions(SceneOptions):
+    heading = "Focus and viewpoint"
+
     disparity: Annotated[
         float | None,
-        Option("Focus at this disparity, in which positive is nearer.", Number(-100, 100, "D", whole=False)),
+        Option(
+            "Focus at the distance where things move this many pixels from view to view. Larger is nearer.",
+            Number(-100, 100, "D", whole=False),
+        ),
     ] = None
     stack: Annotated[int | None, Option("Make this many pictures, focused from near to far.", Number(2, 99))] = None
     all_in_focus: Annotated[bool, Option("Keep everything sharp.")] = False
@@ -86,6 +93,8 @@ class RefocusOptions(SceneOptions):
 @dataclass(frozen=True, kw_only=True)
 class MotionOptions(SceneOptions):
     """They apply to videos and animations, and some of them to stereo pairs and quilts."""
+
+    heading = "Video and stereo"
 
     at: Annotated[
         tuple[int, int] | None,
@@ -138,11 +147,14 @@ class EnlargeOptions(UpscaleOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class DepthOptions(Options):
+    heading = "Scoring the depth"
+
     grey: Annotated[
         bool, Option("Write one 16-bit grey PNG for a photo editor, in which white is near. `--depth` takes it back.")
     ] = False
     truth: Annotated[
-        Path | None, Option("Score the result against this true disparity.", PathName("PFM"), is_setting=False)
+        Path | None,
+        Option("Score the result against the true disparity in this file.", PathName("PFM"), is_setting=False),
     ] = None
     border: Annotated[int, Option("Leave this many pixels at each edge out of the score.", Number(0))] = 15
 

@@ -12,35 +12,52 @@ from lfsr_cli.training.recipes import PRESETS, Recipe
 
 @dataclass(frozen=True, kw_only=True)
 class TrainOptions(Options):
-    preset: Annotated[str, Option("Follow this recipe.", Choice(list(PRESETS)))] = "m2mt"
+    heading = "Changing the recipe"
+
+    preset: Annotated[
+        str,
+        Option(
+            "Follow this recipe, which sets the network, the optimiser and how samples are made.", Choice(list(PRESETS))
+        ),
+    ] = "m2mt"
     scale: Scale = None
-    start: Annotated[str | None, Option("Start from this name or checkpoint.", ModelName(), "--from")] = None
+    start: Annotated[
+        str | None,
+        Option("Fine-tune this network: a name that `lfsr models` lists, or a checkpoint file.", ModelName(), "--from"),
+    ] = None
     model_file: Annotated[
-        Path | None, Option("Train the network in this BasicLFSR-style code.", PathName("FILE.py"))
+        Path | None,
+        Option("Train the network of this Python file, which is written as for BasicLFSR.", PathName("FILE.py")),
     ] = None
     angular: Angular = None
     hold: Annotated[
         str | None,
         Option(
-            "Keep what this model gives for ordinary blur and noise, and learn only the rest from the truth.",
+            "For samples with only blur and noise, learn what this network gives, so that a short run keeps that.",
             ModelName(),
         ),
     ] = None
     steps: Annotated[int | None, Option("Train for this many steps.", Number(1), default="the preset's")] = None
     minutes: Annotated[
-        float | None, Option("Train for this long instead.", Number(0.001, metavar="M", whole=False))
+        float | None,
+        Option("Train for this many minutes, in place of a number of steps.", Number(0.001, metavar="M", whole=False)),
     ] = None
     validate: Annotated[
         tuple[Path, ...], Option("Validate on this data.", Many(PathName()), default="unseen crops of DATA")
     ] = ()
     reports: Annotated[int, Option("Validate and save this many times.", Number(1))] = 20
     rate: Annotated[float | None, Option("Use this peak learning rate.", Number(0, metavar="R", whole=False))] = None
-    patch: Annotated[int | None, Option("Train on input patches of this side.", Number(1, 256))] = None
+    patch: Annotated[int | None, Option("Train on input patches of this many pixels a side.", Number(1, 256))] = None
     batch: Annotated[int | None, Option("Take this many patches a step, in each process.", Number(1, 4096))] = None
     blocks: Annotated[int | None, Option("Give the network this many blocks.", Number(1, 64))] = None
     channels: Annotated[int | None, Option("Give the network this many channels.", Number(1, 512))] = None
-    width: Annotated[int | None, Option("Set M2MT-Net's correlation width D.", Number(1, 2048))] = None
-    ablation: Annotated[Ablation | None, Option("Train one of the paper's three ablations.", Choice(Ablation))] = None
+    width: Annotated[
+        int | None,
+        Option("Give M2MT-Net's attention over pixels this many channels, which its paper calls D.", Number(1, 2048)),
+    ] = None
+    ablation: Annotated[
+        Ablation | None, Option("Replace one part of M2MT-Net, as its paper does in its ablations.", Choice(Ablation))
+    ] = None
     seed: Annotated[int, Option("Draw the starting weights and the samples from this seed.", Number(0))] = 0
     workers: Annotated[
         int | None, Option("Make samples in this many other processes.", Number(0), default="0 on a CPU")

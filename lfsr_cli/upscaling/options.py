@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Annotated
 
 from lfsr_cli.models.catalogue import AUTO
-from lfsr_cli.models.options import Angular, Arithmetic, Device, Model, ModelFiles, Precision, Scale, Tta
+from lfsr_cli.models.options import HARDWARE, Angular, Arithmetic, Device, Model, ModelFiles, Precision, Scale, Tta
 from lfsr_cli.options import Choice, Number, Option, Options
 
 SMALLEST_TILE = 16
@@ -22,16 +22,19 @@ class Chroma(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class UpscaleOptions(Options):
+    heading = "How it is enlarged"
+
     scale: Scale = None
     model: Model = AUTO
     tta: Tta = False
     chroma: Annotated[
-        Chroma, Option("Enlarge colour in this way; network is the best, and 3 times slower.", Choice(Chroma))
+        Chroma,
+        Option("Enlarge the colour in this way. The best is network, which takes 3 times as long.", Choice(Chroma)),
     ] = Chroma.AUTO
     strength: Annotated[
         float,
         Option(
-            "Remove this share of the grain; less than 1 keeps a noisy capture from looking waxy.",
+            "Remove this share of the grain. Try 0.5 if a noisy capture comes out looking waxy.",
             Number(0, 1, "0..1", whole=False),
         ),
     ] = 1
@@ -42,9 +45,10 @@ class UpscaleOptions(Options):
     tile: Annotated[
         int | None,
         Option(
-            "Work in tiles of at most this side; smaller ones take less memory.",
+            "Work on squares of at most this many pixels a side. Smaller ones take less memory.",
             Number(SMALLEST_TILE, metavar="auto|N", words={"auto": None}),
             default="auto",
+            heading=HARDWARE,
             is_setting=False,
         ),
     ] = None

@@ -127,20 +127,20 @@ def test_the_model_loads_once_and_a_decode_overlaps_the_network(lfsr, monkeypatc
 
 def test_each_gpu_runs_a_network_of_its_own(lfsr, monkeypatch):
     """Two numbered CPUs stand in for the cards. Each waits for the other, so that both must be at work at once."""
-    engines, run, both = {}, Engine._run, threading.Barrier(2, timeout=60)
+    engines, run, both = {}, Engine.__call__, threading.Barrier(2, timeout=60)
 
-    def noting_run(engine, *arguments):
+    def noting_run(engine, *arguments, **keywords):
         if engine not in engines:
             engines[engine] = str(engine.hardware.device)
             both.wait()
-        return run(engine, *arguments)
+        return run(engine, *arguments, **keywords)
 
     for number in range(6):
         write_picture(f"card/{'abcdef'[number]}.png", np.roll(VIEWS[0, 0], number, 0))
     lfsr("upscale", "card", "-o", "one", "-m", "spbp-s")
     monkeypatch.setattr("lfsr_cli.models.devices.each_device", lambda name: ["cpu:0", "cpu:1"])
     monkeypatch.setattr(hardware, "working_device", torch.device)
-    monkeypatch.setattr(Engine, "_run", noting_run)
+    monkeypatch.setattr(Engine, "__call__", noting_run)
     lfsr("upscale", "card", "-o", "two", "-m", "spbp-s")
     assert sorted(engines.values()) == ["cpu:0", "cpu:1"]
     assert len({id(engine.network) for engine in engines}) == 2
