@@ -112,14 +112,24 @@ def against_the_baseline() -> Rows:
         yield row(f"SPBP-L on 2 megapixels, {precision}", baseline, ours)
     run = command("upscale 24mp.jpg -o out --device cpu")
     yield row("SPBP-L on 24 megapixels, whole command", 12 * baseline, run.seconds, f"{run.gigabytes:.1f} GB")
+    plain_run, run = (training_step(precision) for precision in ("plain", default))
+    yield row("a step of `train -s 4` on 2 patches", plain_run.seconds, run.seconds, f"{run.gigabytes:.1f} GB")
+    line = "attribute medium.npy -s 4 -o out/a.png --device cpu --precision"
+    plain_run, run = (command(f"{line} {precision}") for precision in ("plain", default))
+    yield row("`attribute -s 4`, whole command", plain_run.seconds, run.seconds, f"{run.gigabytes:.1f} GB")
+
+
+def training_step(precision: str) -> Run:
+    line = f"train -s 4 --patch 32 --batch 2 --reports 1 -o out --device cpu --precision {precision} --steps"
+    short, long = (command(f"{line} {steps}") for steps in (1, 6))
+    return Run((long.seconds - short.seconds) / 5, long.gigabytes)
 
 
 def gpu() -> Rows:
-    yield ["work", "time"]
-    network, batch = "5x5x434x625 at 4x, network only", "raw Illum to its central view at 2x, each of a batch"
     if not torch.cuda.is_available():
-        yield from ([work, "not measured"] for work in (network, batch))
         return
+    yield ["work", "time"]
+    network, batch = "5x5x434x625 at 4x, network only", "raw Illum to one picture at 4x, each of a batch"
     engine = Engine(Models(["photo"], 4).network("photo"), Hardware.choose("cuda"))
     luma = torch.from_numpy(studio_luma(to_unit(np.load("medium.npy"), 255)))[None]
     rows, columns = (spans(side, engine.description.tile, engine.description.overlap, 4) for side in luma.shape[3:])
@@ -129,7 +139,7 @@ def gpu() -> Rows:
     Path("card").mkdir(exist_ok=True)
     for number in range(CAPTURES):
         shutil.copy("ILLUM.lfp", f"card/{number}.lfp")
-    yield [batch, seconds(command("upscale card --to center -o out --device cuda:0").seconds / CAPTURES)]
+    yield [batch, seconds(command("upscale card -s 4 --to center -o out --device cuda:0").seconds / CAPTURES)]
 
 
 def files() -> Rows:
@@ -202,9 +212,6 @@ def others() -> Rows:
     os.environ["NUMBA_CACHE_DIR"] = "kernels"
     yield ["the same command on its first run, which compiles", str(command(line))]
     del os.environ["NUMBA_CACHE_DIR"]
-    yield ["`attribute -s 4`", str(command("attribute medium.npy -s 4 -o out/a.png"))]
-    short, long = (command(f"train -s 4 --patch 32 --batch 2 --reports 1 --steps {n} -o out") for n in (1, 6))
-    yield ["a step of `train -s 4` on 2 patches", str(Run((long.seconds - short.seconds) / 5, long.gigabytes))]
 
 
 def main(folder: Path, wanted: list[str]) -> None:

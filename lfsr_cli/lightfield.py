@@ -63,6 +63,8 @@ class Metadata:
     """The rows and columns of tiles in the quilt that held the views."""
     studio_range: bool = False
     """Whether the samples are luma with black at 16/255 and white at 235/255."""
+    is_smoothly_compressed: bool = False
+    """Whether the file was lossy WebP or AVIF. Unlike JPEG, these smooth away the blocks that would show it."""
     brightest: float = 1.0
     """The linear light that white stands for. It is above 1 where a capture's highlights were folded in."""
     against_thumbnail: Mapping[str, Any] | None = field(default=None, compare=False)

@@ -7,7 +7,8 @@ from lfsr_cli.cli.command import Call, Json, command
 
 @command(
     lfsr_cli.refocus,
-    everyday="--scale --at --aperture --stack --all-in-focus --format --exposure --white-balance --recursive --overwrite",
+    everyday="--scale --at --aperture --stack --all-in-focus --format --exposure --white-balance "
+    "--recursive --overwrite",
 )
 def refocus(call: Call, inputs: Inputs, out: Out, as_json: Json = False) -> None:
     """Make a photograph with the focus and aperture of your choice.

@@ -80,7 +80,7 @@ def _inert_dict(*arguments: object) -> OrderedDict:
 def _content(path: Path) -> Any:
     try:
         if path.suffix.lower() == ".safetensors":
-            return safetensors.torch.load_file(path)
+            return safetensors.torch.load(path.read_bytes())  # Windows would not replace a file that is mapped.
         names = torch.serialization.get_unsafe_globals_in_checkpoint(path) if zipfile.is_zipfile(path) else []
         stand_ins: list[Any] = [(_inert_dict if "dict" in name.lower() else _Inert, name) for name in names]
         with torch.serialization.safe_globals(stand_ins):

@@ -127,7 +127,7 @@ class Upscaler:
         model = self.options.model
         if model == AUTO and field.grid == (1, 1):
             picture = field.specimen()[0, 0]
-            return for_image(picture, picture / field.gains[0, 0])
+            return for_image(picture, picture / field.gains[0, 0], light_field.metadata.is_smoothly_compressed)
         if model == AUTO:
             is_capture = is_from_lytro(light_field.metadata.exif)
             if is_capture and center_only and self.options.chroma == Chroma.AUTO:

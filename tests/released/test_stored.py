@@ -34,7 +34,8 @@ def test_finished_outputs_count_as_done(lfsr):
     before = contents(".")
     for line in json.loads(Path("commands.json").read_text())["batches"]:
         assert set(statuses(lfsr(*line.split(), "--json")).values()) == {"skipped"}, line
-    assert contents(".") == before
+    # On Windows, a lock's file goes when the lock is released.
+    assert contents(".") | {path: b"" for path in before if path.name == "lock"} == before
 
 
 def test_old_outputs_are_still_known_to_be_stale_and_to_be_ours(lfsr):

@@ -16,6 +16,7 @@ import lfsr_cli
 from lfsr_cli.synthetic.scenes import Layer, render
 
 NAME = "<img src=x onerror=alert(1)> &amp; 光's.npy"
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 NEAR, FAR = np.s_[25:47, 22:44], np.s_[:, 65:]
 
 
@@ -262,13 +263,11 @@ setInterval(() => canvas.ariaBusy === "false" && dump(`RESULT ${canvas.toDataURL
 </script>"""
 
 
+@pytest.mark.skipif(not FIREFOX, reason="needs Firefox")
 def test_firefox_loads_and_draws_it(folder, tmp_path):
-    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
-    if not firefox:
-        pytest.skip("needs Firefox")
     (tmp_path / "user.js").write_text('user_pref("browser.dom.window.dump.enabled", true);')
     (tmp_path / "page.html").write_bytes((folder / "page.html").read_bytes() + REPORT.encode())
-    command = [firefox, "--headless", "--offline", "--no-remote", "--profile", tmp_path, tmp_path / "page.html"]
+    command = [FIREFOX, "--headless", "--offline", "--no-remote", "--profile", tmp_path, tmp_path / "page.html"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         result = next(line for line in process.stdout if line.startswith("RESULT"))
         process.terminate()

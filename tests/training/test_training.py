@@ -101,6 +101,7 @@ def test_samples_can_be_made_in_a_process_that_is_not_forked():
     torch.testing.assert_close(tuple(made), batches[3])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="torchrun needs libuv, which torch for Windows lacks")
 def test_two_processes_train_in_step(lfsr):
     Path("spy.py").write_text(
         "import os, torch\n"

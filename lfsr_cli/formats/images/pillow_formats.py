@@ -16,6 +16,7 @@ from lfsr_cli.lightfield import Metadata
 log = logging.getLogger(__name__)
 
 SIGNATURE = rb"\xff\xd8\xff|RIFF....WEBP|....ftyp(....){0,6}avi[fs]|GIF8[79]a"
+_LOSSLESS_CHUNK = b"VP8L"
 _JPEG_SEGMENT = 65_500  # EXIF and XMP must each fit in one.
 
 
@@ -31,6 +32,7 @@ def open_with_pillow(content: bytes) -> Frames:
         exif=image.info.get("exif", b"").removeprefix(b"Exif\0\0") or None,
         xmp=image.info.get("xmp"),
         dpi=(dpi[0], dpi[1]) if min(dpi) > 0 else None,
+        is_smoothly_compressed=image.format == "AVIF" or (image.format == "WEBP" and _LOSSLESS_CHUNK not in content),
     )
     indices = _full_pictures(image) if image.format == "MPO" else list(range(getattr(image, "n_frames", 1)))
     if len(indices) == 1:

@@ -20,6 +20,7 @@ _VISIBLE_JPEG = 0.13
 # This share of the network's detail is real, at each coarseness of JPEG.
 _COARSENESS = (0.13, 0.4, 1.0, 1.7, 4.0)
 _JPEG_TRUST = (0.85, 0.65, 0.35, 0.2, 0.0)
+_LIKE_QUALITY_80 = 0.4
 _SHARPENED_NOISE = 1.4  # SPBP adds this much power for each unit of the noise's.
 _JPEG_POWER = (4 / 255) ** 2  # It adds this much for the artefacts of quality 50.
 _CLEAN_HALO, _HALO_PER_AMOUNT = -0.03, 0.085
@@ -62,13 +63,15 @@ def for_views(views: np.ndarray, is_capture: bool, engine: Callable[[str], Engin
     return Treatment(CLEAN, "like a clean reduction", sharpening, notes=notes)
 
 
-def for_image(picture: np.ndarray, as_stored: np.ndarray) -> Treatment:
+def for_image(picture: np.ndarray, as_stored: np.ndarray, is_smoothly_compressed: bool) -> Treatment:
     """SPBP knows only clean pictures. This judges by the grey (H, W), normalised and `as_stored`."""
     sharpening, notes = _sharpening(picture[None])
-    jpeg = defects.jpeg_coarseness(as_stored)
+    jpeg = max(defects.jpeg_coarseness(as_stored), _LIKE_QUALITY_80 if is_smoothly_compressed else 0)
     trust = float(np.interp(jpeg, _COARSENESS, _JPEG_TRUST)) if jpeg > _VISIBLE_JPEG else 1.0
     if trust < 1:
-        notes.append(f"JPEG artefacts, {1 - trust:.0%} bicubic blended in")
+        notes.append(
+            f"{'compression' if is_smoothly_compressed else 'JPEG'} artefacts, {1 - trust:.0%} bicubic blended in"
+        )
     # In one image, fine texture passes for some noise.
     noise_power = max(
         0.0, noise_level(picture[None, None]) ** 2 - max(_VISIBLE_NOISE, defects.texture_level(picture) / 2) ** 2

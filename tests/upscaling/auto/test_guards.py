@@ -195,6 +195,22 @@ def test_compressed_and_noisy_input_is_no_worse_than_bicubic(auto, grid, size, s
     assert gain(auto(small), small, truth) > 0
 
 
+@pytest.mark.parametrize(("name", "quality"), [("a.webp", 50), ("a.avif", 40)])
+def test_lossy_webp_and_avif_are_trusted_less_and_lossless_webp_is_not(tmp_path, name, quality):
+    truth = as_bytes(photograph("chelsea")[:160, 60:220])
+    small = Image.fromarray(truth).resize((80, 80), Image.Resampling.BICUBIC)
+    small.save(tmp_path / name, quality=quality)
+    ours, bare = (lfsr_cli.upscale(tmp_path / name, 2, model).data[0, 0] for model in ("auto", "spbp-l"))
+    assert np.square(ours - np.float32(truth)).mean() < np.square(bare - np.float32(truth)).mean()
+    small.save(tmp_path / "exact.webp", lossless=True)
+    assert (lfsr_cli.upscale(tmp_path / "exact.webp").data == lfsr_cli.upscale(np.asarray(small)).data).all()
+
+
+def test_more_views_of_the_same_few_edges_are_no_evidence_of_sharpening():
+    picture = unsharp(grey(photograph("coffee"))[60:84, 200:224], 1)
+    assert defects.halo(np.stack([picture] * 3)) == defects.halo(picture[None]) == -np.inf
+
+
 @pytest.mark.parametrize("radius", [0.8, 1.5])
 def test_sharpening_is_taken_out_first_whatever_its_radius(auto, radius):
     truth = noisy(scene(size=(176, 224)), 2)
