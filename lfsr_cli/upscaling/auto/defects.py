@@ -27,14 +27,13 @@ def halo(pictures: np.ndarray) -> float:
             surroundings.append(cv2.blur(np.sqrt(np.abs(steps)), (15, 15))[:, 3:-3][peaks] ** 2)
     steps, around = np.concatenate(profiles), np.concatenate(surroundings)
     strongest = np.argsort(-np.abs(steps[:, 3]))[: len(steps) // 8]
-    if len(strongest) < _FEWEST_EDGES * len(pictures):
+    if len(strongest) < _FEWEST_EDGES * len(pictures):  # Other views only repeat the same edges.
         return -math.inf
     alone = np.median(np.abs(steps[strongest, 3]) / around[strongest]) > _ISOLATED
     steps = steps[strongest] / steps[strongest, 3:4]
     near, far = steps[:, [2, 4]], steps[:, [1, 5]]
     swing = -np.minimum(near, far + np.minimum(near, 0)).max(1)
-    # A small picture's few edges vary by chance, and its other views only repeat them.
-    doubt = max(0.0, 0.6 / math.sqrt(len(steps)) - 0.016) * math.sqrt(len(pictures))
+    doubt = max(0.0, 0.6 / math.sqrt(len(steps)) - 0.016)  # A small picture's few edges vary by chance.
     return float(np.quantile(swing, 0.25)) - doubt if alone else -math.inf
 
 
