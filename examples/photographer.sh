@@ -4,6 +4,6 @@ set -eu
 card=$1 out=$2
 
 lfsr info "$card" -r
-lfsr upscale "$card" -r --to center -f jpeg -o "$out/large"    # one picture each, twice the size
-lfsr refocus "$card" -r --stack 3 -f jpeg -o "$out/focus"      # focused near, between and far
-lfsr view "$card" -r --as-is -o "$out/pages"                   # to look around in a browser
+lfsr upscale "$card" -r -s 4 --to center -f jpeg -o "$out/large"    # This makes one picture from each capture.
+lfsr refocus "$card" -r -s 4 --stack 3 -f jpeg -o "$out/focus"      # These are focused near, between and far.
+lfsr view "$card" -r -s 4 -o "$out/pages"                           # Open these in a browser to look around.

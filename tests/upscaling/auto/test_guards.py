@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import as_bytes, photograph, psnr, reduced, scene
+from helpers import ROOT, as_bytes, photograph, psnr, reduced, scene
 from PIL import Image
 
 import lfsr_cli
@@ -218,6 +218,11 @@ def test_sharpening_is_taken_out_first_whatever_its_radius(auto, radius):
     result = auto(small)
     assert "already sharpened" in result.summary
     assert gain(result, small, truth) > 3
+
+
+def test_the_example_counts_as_clean():
+    upscaled = Upscaler(UpscaleOptions(scale=4)).run(lfsr_cli.load(ROOT / "examples/wall"))
+    assert upscaled.summary == "4x with m2mt (like a clean reduction)"
 
 
 def test_undo_unsharp_is_the_inverse():
