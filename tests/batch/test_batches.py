@@ -50,7 +50,7 @@ def test_a_library_is_mirrored_and_listed_captures_never_collide(lfsr):
         Path("library", picture).mkdir(parents=True)
         Path("library", picture, "raw.lfp").write_bytes(capture.capture(capture.expose()))
         Path("library", picture, "stack.lfp").write_bytes(capture.capture(capture.expose(), keep_sensor_data=False))
-    assert "-r" in only_error(lfsr("convert", "library", "-o", "out", code=1))
+    assert "which -r searches" in lfsr("convert", "library", "-o", "out", code=1).stderr
     lfsr("convert", "library", "-r", "-o", "out")
     assert sorted(path.as_posix() for path in Path("out").rglob("*.npy")) == [
         "out/01/aaa/raw.npy",
@@ -138,11 +138,11 @@ def test_each_gpu_runs_a_network_of_its_own(lfsr, monkeypatch):
     for number in range(6):
         write_picture(f"card/{'abcdef'[number]}.png", np.roll(VIEWS[0, 0], number, 0))
     lfsr("upscale", "card", "-o", "one", "-m", "spbp-s")
-    monkeypatch.setattr("lfsr_cli.models.devices.each_device", lambda name: ["cpu:0", "cpu:1"])
+    monkeypatch.setattr("lfsr_cli.models.devices.each_device", lambda name: ["cpu:1", "cpu:2"])
     monkeypatch.setattr(hardware, "working_device", torch.device)
     monkeypatch.setattr(Engine, "__call__", noting_run)
     lfsr("upscale", "card", "-o", "two", "-m", "spbp-s")
-    assert sorted(engines.values()) == ["cpu:0", "cpu:1"]
+    assert sorted(engines.values()) == ["cpu:1", "cpu:2"]
     assert len({id(engine.network) for engine in engines}) == 2
     assert contents("two") == contents("one")
 
