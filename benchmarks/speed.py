@@ -1,6 +1,6 @@
 """Prints the tables of docs/performance.md: python benchmarks/speed.py SCRATCH_FOLDER [TABLE...]
 
-It takes half an hour on two cores, with 16 GB of memory and 10 GB of disk. Leave the machine alone meanwhile.
+It takes 25 minutes on two cores, with 16 GB of memory and 10 GB of disk. Leave the machine alone meanwhile.
 """
 
 import contextlib
