@@ -1,5 +1,6 @@
 """Resizing. This field has two bicubics: PyTorch's, inside the networks, and MATLAB's, which makes test inputs."""
 
+import functools
 import math
 from dataclasses import replace
 from typing import Any
@@ -69,6 +70,7 @@ def cubic_weight(distance: np.ndarray) -> np.ndarray:
     return np.where(t <= 1, (1.5 * t - 2.5) * t * t + 1, ((2.5 - 0.5 * t) * t - 4) * t + 2) * (t <= 2)
 
 
+@functools.lru_cache(8)
 def _matlab_matrix(length: int, factor: float) -> Any:
     from scipy.sparse import csr_array  # It is slow to import, and only scoring needs it.
 

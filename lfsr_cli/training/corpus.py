@@ -16,6 +16,7 @@ from lfsr_cli.imaging.colour import colour_channels, from_unit, grey, in_full_ra
 from lfsr_cli.imaging.samples import usable_view
 from lfsr_cli.lightfield import LightField, center_of, each_view
 from lfsr_cli.models.options import USUAL_VIEWS
+from lfsr_cli.parallel import parallel_map
 
 _WEIGHT_OF_A_PATCH = 128.0  # That is the side of BasicLFSR's patches at 4x.
 _FULL_DETAIL = 5.0  # A scene counts for no more once its pixels differ this much, in 1/255.
@@ -70,20 +71,22 @@ def load_corpus(
     """
     found = find_sources(paths, reader, recursive=True, out=out)
     found.report()
-    corpus = Corpus(paths=found.paths, views=views)
-    for path in found.paths:
+
+    def read(path: Path) -> np.ndarray | TrainingScene:
         light_field = reader.read(path, needed=views)
         if light_field.grid == (1, 1):
             colour = colour_channels(usable_view(light_field.data[0, 0], light_field.white))
-            corpus.photographs.append(from_unit(colour, 255, np.uint8).repeat(3 // colour.shape[2], 2))
-        elif min(light_field.grid) < views:
+            return from_unit(colour, 255, np.uint8).repeat(3 // colour.shape[2], 2)
+        if min(light_field.grid) < views:
             rows, columns = light_field.metadata.stored_grid or light_field.grid
             raise InputError(f"{path}: has {rows}x{columns} views, and training takes {views}x{views}")
-        elif light_field.metadata.form == Form.BASICLFSR:
-            corpus.scenes.append(TrainingScene(path, _WEIGHT_OF_A_PATCH, None))
-        else:
-            corpus.scenes.append(_held(path, light_field, in_colour))
-    return corpus
+        if light_field.metadata.form == Form.BASICLFSR:
+            return TrainingScene(path, _WEIGHT_OF_A_PATCH, None)
+        return _held(path, light_field, in_colour)
+
+    items = parallel_map(read, found.paths)
+    scenes = [item for item in items if isinstance(item, TrainingScene)]
+    return Corpus(scenes, [item for item in items if isinstance(item, np.ndarray)], found.paths, views)
 
 
 def _held(path: Path, light_field: LightField, in_colour: bool) -> TrainingScene:

@@ -147,11 +147,12 @@ class ViewTransformer(nn.Module):
         self.attention_norm, self.mlp_norm = nn.LayerNorm(channels), nn.LayerNorm(channels)
         self.query_key, self.widen = nn.Linear(channels, 2 * channels), nn.Linear(channels, 2 * channels)
         self.narrow = nn.Linear(2 * channels, channels)
+        self.attend = view_attention
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.enter(x)
         query, key = self.query_key(self.attention_norm(x)).chunk(2, -1)
-        x = x + self.mix(view_attention(query, key, self.value(x)))
+        x = x + self.mix(self.attend(query, key, self.value(x)))
         x = x + self.narrow(F.relu(self.widen(self.mlp_norm(x))))
         return self.leave(x)
 

@@ -11,8 +11,8 @@ import torch
 
 from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import load_network
-from lfsr_cli.models.kernels.cuda.substitution import put_in_cuda_kernel
-from lfsr_cli.models.m2mt.layers import ViewTransformer
+from lfsr_cli.models.kernels.cuda.substitution import put_in_cuda_kernel, put_in_training_kernel
+from lfsr_cli.models.m2mt.layers import ViewTransformer, view_attention
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -48,6 +48,26 @@ def test_a_kernel_that_passes_its_check_is_used(kernels, network):
     with torch.autocast(DEVICE, torch.float16):
         found = tuned.detail(luma)
     torch.testing.assert_close(found, network.detail(luma), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(("views", "channels"), [(25, 48), (9, 16), (49, 72)])
+def test_the_kernel_for_training_gives_plain_torchs_gradients(kernels, views, channels):
+    from lfsr_cli.models.kernels.cuda import view_attention as kernel
+
+    *parts, change = torch.randn(4, 2, views, 1, 2, channels, device=DEVICE, requires_grad=True)
+    results = kernel.view_attention(*(part.half() for part in parts)).float(), view_attention(*parts)
+    found, expected = ([out, *torch.autograd.grad(out, parts, change)] for out in results)
+    torch.testing.assert_close(found, expected, atol=0.01, rtol=0.01)
+
+
+@pytest.mark.parametrize("is_sound", [True, False])
+def test_the_kernel_for_training_is_used_only_if_its_gradients_are_right(kernels, network, monkeypatch, is_sound):
+    from lfsr_cli.models.kernels.cuda import view_attention as kernel
+
+    if not is_sound:
+        monkeypatch.setattr(kernel, "_gradients", lambda query, key, value, change: [change] * 3)
+    put_in_training_kernel(network, torch.float16)
+    assert network.blocks[0].view_transformer.attend is (kernel.view_attention if is_sound else view_attention)
 
 
 @pytest.mark.parametrize("fault", ["missing", "wrong", "NaN", "failing"])
