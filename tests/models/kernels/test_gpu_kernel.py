@@ -12,7 +12,7 @@ import torch
 from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import load_network
 from lfsr_cli.models.kernels.cuda.substitution import put_in_cuda_kernel, put_in_training_kernel
-from lfsr_cli.models.m2mt.layers import ViewTransformer, view_attention
+from lfsr_cli.models.m2mt.layers import ConvStack, ViewTransformer, view_attention
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -39,6 +39,18 @@ def test_the_kernel_agrees_with_plain_torch(kernels, views, channels):
         tensor += 0.1 * torch.randn_like(tensor)
     expected, found = plain(x.to(DEVICE)), kernels.TritonViewTransformer(plain, torch.float16)(x.to(DEVICE))
     torch.testing.assert_close(found.float(), expected, atol=0.02 * expected.std().item(), rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("bias", "residual", "skips"), [(True, True, True), (False, True, False), (False, False, True)]
+)
+def test_the_convolutions_agree_with_plain_torch(kernels, bias, residual, skips):
+    from lfsr_cli.models.kernels.cuda.conv_stack import TritonConvStack
+
+    plain = ConvStack(24, 24, 2, bias, residual).requires_grad_(False).to(DEVICE)
+    inputs = torch.randn(1 + skips, 2, 3, 7, 9, 24, device=DEVICE)[:, :, :, 1:, 1:]
+    found = TritonConvStack(plain, torch.float16)(*inputs.half())
+    torch.testing.assert_close(found.float(), plain(*inputs), atol=0.005, rtol=0)
 
 
 def test_a_kernel_that_passes_its_check_is_used(kernels, network):

@@ -4,11 +4,12 @@ import contextlib
 import logging
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from lfsr_cli.models.m2mt.layers import ViewTransformer, view_attention
+from lfsr_cli.models.m2mt.layers import ConvStack, ViewTransformer, view_attention
 from lfsr_cli.models.m2mt.network import M2MT
 from lfsr_cli.models.trials import expect_agreement, first_line
 
@@ -21,16 +22,18 @@ _CACHED_SECONDS = 2.0  # Triton does not say when it compiles, but it loads from
 @torch.no_grad()
 def put_in_cuda_kernel(network: M2MT, dtype: torch.dtype) -> None:
     """Changes the network in place, for inference."""
-    stages = _transformers(network)
     with _if_it_works():
+        from lfsr_cli.models.kernels.cuda.conv_stack import TritonConvStack
         from lfsr_cli.models.kernels.cuda.view_transformer import TritonViewTransformer
 
-        kernels = {name: TritonViewTransformer(stage, dtype) for name, stage in stages.items()}
+        kinds: dict[type, Any] = {ConvStack: TritonConvStack, ViewTransformer: TritonViewTransformer}
+        stages = {name: stage for name, stage in network.blocks.named_modules() if type(stage) in kinds}
+        kernels = {name: kinds[type(stage)](stage, dtype) for name, stage in stages.items()}
         x = _samples(network, 1)[0]
         for name, stage in stages.items():
-            expect_agreement(kernels[name](x), stage(x), _TOLERANCE)
+            expect_agreement(kernels[name](x.to(dtype)), stage(x), _TOLERANCE)
         for name, kernel in kernels.items():
-            network.set_submodule(name, kernel)
+            network.blocks.set_submodule(name, kernel)
 
 
 def put_in_training_kernel(network: M2MT, dtype: torch.dtype) -> None:
@@ -42,8 +45,9 @@ def put_in_training_kernel(network: M2MT, dtype: torch.dtype) -> None:
         results = kernel.view_attention(*(part.to(dtype) for part in parts)).float(), view_attention(*parts)
         found, expected = (torch.stack([out, *torch.autograd.grad(out, parts, change)]) for out in results)
         expect_agreement(found, expected, _TOLERANCE)
-        for stage in _transformers(network).values():
-            stage.attend = kernel.view_attention
+        for stage in network.modules():
+            if isinstance(stage, ViewTransformer):
+                stage.attend = kernel.view_attention
 
 
 @contextlib.contextmanager
@@ -57,10 +61,6 @@ def _if_it_works() -> Iterator[None]:
         log.info("Going on without the GPU kernel, more slowly: %s", first_line(error))
     finally:
         notice.cancel()
-
-
-def _transformers(network: M2MT) -> dict[str, ViewTransformer]:
-    return {name: stage for name, stage in network.named_modules() if isinstance(stage, ViewTransformer)}
 
 
 def _samples(network: M2MT, count: int) -> Tensor:

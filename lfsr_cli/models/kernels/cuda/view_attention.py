@@ -39,7 +39,8 @@ def _launch(kernel: triton.JITFunction, inputs: list[Tensor], outputs: int, warp
     results = [inputs[0].new_empty(inputs[0].shape) for _ in range(outputs)]
     sizes = views, channels // HEADS, HEADS // 2, padded(views), padded(channels // 2)
     with torch.cuda.device_of(inputs[0]):
-        kernel[2 * height * width, batch](*(part.contiguous() for part in inputs), *results, *sizes, num_warps=warps)
+        arrays = *(part.contiguous() for part in inputs), *results
+        kernel[2 * height * width, batch](*arrays, *sizes, num_warps=warps, enable_fp_fusion=True)
     return results
 
 
