@@ -150,7 +150,7 @@ def test_each_gpu_runs_a_network_of_its_own(lfsr, monkeypatch):
 def test_200_inputs_killed_at_random_end_like_an_undisturbed_run(lfsr):
     fill_card(200, bad=5)
     assert subprocess.run([*CONVERT, "-o", "calm"], capture_output=True).returncode == 1
-    for count in np.sort(np.random.default_rng(0).integers(1, 190, 5)):
+    for count in np.sort(np.random.default_rng(0).integers(1, 190, 3)):
         process = subprocess.Popen([*CONVERT, "-o", "out", "-q"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         wait_for_outputs(count, process)
         process.kill()

@@ -63,14 +63,15 @@ def run(lfsr, command, stdin):
 
 @pytest.fixture(scope="module", autouse=True)
 def _shallow_networks(tmp_path_factory):
-    """M2MT-Net's weights give way to those of one block, since other tests judge what it makes."""
+    """The deep networks give way to those of one block, since other tests judge what they make."""
     folder = tmp_path_factory.mktemp("weights")
     for model in catalogue.SHIPPED:
         if model.network == "M2MT-Net":
             network = M2MT(M2MTConfig(scale=model.scale, blocks=1))
             save_checkpoint(folder / model.path.name, network, network.state_dict(), {})
         else:
-            shutil.copy(model.path, folder)
+            shallow = catalogue.shipped_path("spbp-s", 2) if model.network == "SPBP" else model.path
+            shutil.copy(shallow, folder / model.path.name)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(catalogue, "WEIGHTS_FOLDER", folder)
         patch.setattr(upscaler, "_slot", functools.cache(lambda *key: []))

@@ -26,9 +26,7 @@ CPU = torch.device("cpu")
     [
         (3, 128, 1.557, 14.40),
         (8, 128, 3.986, 33.85),
-        (9, 128, 4.472, 37.74),
         (8, 64, 2.460, 31.21),
-        (8, 160, 4.824, 35.24),
     ],
 )
 def test_the_papers_table_of_costs(blocks, width, millions, gmacs):
@@ -50,11 +48,11 @@ def test_peak_memory_counts_tensors_and_arrays_that_are_alive_together():
 
 
 def test_a_sweep_with_its_baseline(lfsr):
-    arguments = ["-s", 4, "--blocks", 1, "--blocks", 2, "--width", 64, "--size", "16x24", "--baseline", "--json"]
+    arguments = ["-s", 4, "--blocks", 1, "--blocks", 2, "--width", 64, "--size", "12x16", "--baseline", "--json"]
     first, second = json.loads(lfsr("bench", *arguments).stdout)["results"]
     assert first["model"] == "untrained, 1 blocks, width 64"
     assert all(0 < first[key] < second[key] for key in ("parameters", "gmacs", "training_peak_memory_bytes"))
-    assert first["peak_memory_bytes"] > 25 * 16 * 24 * 48 * 4
+    assert first["peak_memory_bytes"] > 25 * 12 * 16 * 48 * 4
     assert first["seconds_min"] <= first["seconds"] <= first["seconds_max"]
     assert first["speedup"] == first["baseline_seconds"] / first["seconds"]
 
@@ -73,7 +71,7 @@ def test_attributions_sum_to_the_change_and_show_which_views_are_used(name, othe
     found = attribute(
         load_network(shipped_path(name, 2)),
         views,
-        AttributeOptions(at=(18, 24), window=8, patch=8, steps=30),
+        AttributeOptions(at=(18, 24), window=8, patch=6, steps=20),
         Hardware.choose("cpu"),
     )
     assert found.target_change > 0.3

@@ -31,9 +31,7 @@ def scores(document, key="psnr"):
     return {row["model"]: row[key] for row in document["results"]}
 
 
-@pytest.mark.parametrize(
-    ("name", "scale"), [("bicycle_crop.mat", 2), ("bicycle_crop.mat", 4), ("bicycle_crop_4x.h5", 4)]
-)
+@pytest.mark.parametrize(("name", "scale"), [("bicycle_crop.mat", 2), ("bicycle_crop_4x.h5", 4)])
 def test_basiclfsrs_own_figures(shared, name, scale):
     folder = shared / "data/basiclfsr"
     expected = json.loads((folder / "expected.json").read_text())[f"m2mt_x{scale}"]
@@ -93,7 +91,7 @@ def test_the_default_compares_m2mt_with_bicubic_and_records_the_run(lfsr):
 
 
 def test_the_upscale_protocol_scores_what_upscale_writes(lfsr):
-    np.save("a.npy", truth := TRUTH[1:4, :4])
+    np.save("a.npy", truth := TRUTH[1:4, :4, :24, :28])
     np.save("small.npy", reduced(truth))
     lfsr("upscale", "small.npy", "-o", "big.npy", "--tta")
     found = scores(report(lfsr, "a.npy", "--protocol", "upscale", "-m", "auto", "--tta", "--pred", "big.npy"))

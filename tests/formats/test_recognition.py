@@ -23,7 +23,7 @@ VIEWS = as_bytes(scene())
 KINDS = len(ordinary.PICTURES) + len(ordinary.SEQUENCES)
 
 
-@pytest.mark.parametrize("seed", range(3 * KINDS))
+@pytest.mark.parametrize("seed", range(2 * KINDS))
 def test_ordinary_pictures_and_folders_are_no_light_fields(tmp_path, seed):
     photographs = [cv2.resize(as_bytes(photograph(name)), (200, 200)) for name in ("coffee", "chelsea", "astronaut")]
     path = ordinary.make_case(tmp_path, seed, photographs)

@@ -79,14 +79,14 @@ def test_spbp_learns_from_photographs(lfsr, data):
 
 
 def test_a_killed_run_resumes_to_the_same_weights(lfsr, data):
-    arguments = ["train", "data", *SMALL, "--preset", "photo", "--steps", "30", "--reports", "3"]
+    arguments = ["train", "data", *SMALL, "--preset", "photo", "--steps", "16", "--reports", "2"]
     lfsr(*arguments, "-o", "calm")
     process = subprocess.Popen([sys.executable, "-m", "lfsr_cli", *arguments, "-o", "run", "-q"])
     while process.poll() is None and not (Path("run/history.json").exists() and len(history("run")) > 1):
         time.sleep(0.01)
     process.kill()
     process.wait()
-    assert "resuming at step 10" in lfsr(*arguments, "-o", "run").stderr
+    assert "resuming at step 8" in lfsr(*arguments, "-o", "run").stderr
     assert history("run") == [pytest.approx(entry, rel=1e-5) for entry in history("calm")]
     torch.testing.assert_close(
         *(read_tensors(Path(run, "last.safetensors")) for run in ("run", "calm")), atol=2e-5, rtol=0

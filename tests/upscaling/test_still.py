@@ -186,7 +186,8 @@ def test_bench_counts_it(lfsr):
 
 
 def test_it_trains_from_nothing_and_the_result_upscales(lfsr, views, monkeypatch):
-    monkeypatch.setattr("lfsr_cli.training.batches._STOCK", 8)
+    monkeypatch.setattr("lfsr_cli.training.stock._SIZE", 8)
+    monkeypatch.setattr("lfsr_cli.training.stock._SMALLEST_SHARE", 8)
     options = {"preset": "still", "channels": 16, "blocks": 1, "patch": 8, "batch": 2, "steps": 60, "reports": 1}
     history = lfsr_cli.train(out="run", **options)
     assert history[-1]["psnr"] > history[0]["psnr"]

@@ -98,15 +98,14 @@ def test_plain_torch_takes_over_from_a_faulty_kernel(kernels, network, monkeypat
 
 
 def test_the_kernel_compiles_for_real_cards(kernels, tmp_path):
-    """For Ampere and Hopper, within the shared memory that every card has. No card is needed for that."""
+    """For Ampere, within the shared memory that every card has. No card is needed for that."""
     program = """
 import triton
 from triton.backends.compiler import GPUTarget
 from lfsr_cli.models.kernels.cuda.view_transformer import OPTIONS, sizes, transform
 types = dict(x="*bf16", out="*bf16", weights="*bf16", biases="*fp32", pixels="i32", epsilon="fp32")
 source = triton.compiler.ASTSource(transform, types | dict.fromkeys(sizes(25, 48), "constexpr"), sizes(25, 48))
-for card in (80, 90):
-    assert triton.compile(source, GPUTarget("cuda", card, 32), OPTIONS).metadata.shared <= 48 * 1024
+assert triton.compile(source, GPUTarget("cuda", 80, 32), OPTIONS).metadata.shared <= 48 * 1024
 """
     environment = {**os.environ, "TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
     result = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)

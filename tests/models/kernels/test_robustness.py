@@ -82,7 +82,7 @@ def test_ctrl_c_during_a_compile_takes_effect_when_that_ends(compiled):
 def test_a_forked_child_upscales_as_its_parent_does():
     program = """
 import multiprocessing, numpy as np, lfsr_cli
-views = np.random.default_rng(0).random((5, 5, 40, 40), np.float32)
+views = np.random.default_rng(0).random((5, 5, 20, 20), np.float32)
 def upscaled():
     return lfsr_cli.upscale(views, model="m2mt", views=2).data
 expected = upscaled()

@@ -213,7 +213,7 @@ def test_more_views_of_the_same_few_edges_are_no_evidence_of_sharpening():
 
 @pytest.mark.parametrize("radius", [0.8, 1.5])
 def test_sharpening_is_taken_out_first_whatever_its_radius(auto, radius):
-    truth = noisy(scene(size=(176, 224)), 2)
+    truth = noisy(scene(size=(144, 160)), 2)
     small = each_view(lambda view: unsharp(view, 1.5, radius), reduced(truth))
     result = auto(small)
     assert "already sharpened" in result.summary
