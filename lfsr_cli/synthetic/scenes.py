@@ -39,11 +39,16 @@ def noise_texture(size: tuple[int, int], random: np.random.Generator, channels: 
     """Draws overlapping discs and bars of every size, which have the edges and the spectrum of a photograph."""
     height, width = (2 * side for side in size)
     canvas = np.full((height, width, 3), 128, np.uint8)
-    for radius in np.sort(3 / np.sqrt(random.uniform(0.002, 1, height * width // 60)))[::-1]:
-        colour = (random.uniform(50, 205) + random.uniform(-30, 30, 3)).tolist()
-        start = random.uniform(0, 1, 2) * (width, height)
-        end = start + radius * random.normal(size=2) * (random.random() < 0.5)
-        cv2.line(canvas, start.astype(int).tolist(), end.astype(int).tolist(), colour, int(radius), cv2.LINE_AA)
+    radii = np.sort(3 / np.sqrt(random.uniform(0.002, 1, height * width // 60)))[::-1]
+    draws = np.empty((len(radii), 9))
+    for row in draws:  # A stored training run resumes with the same samples only if the draws keep this order.
+        row[:6], row[6:8], row[8] = random.random(6), random.standard_normal(2), random.random()
+    level, tint, place, direction, kind = np.split(draws, [1, 4, 6, 8], 1)
+    colours, starts = (50 + 155 * level) + (60 * tint - 30), place * (width, height)
+    ends = starts + radii[:, None] * direction * (kind < 0.5)
+    parts = starts.astype(int), ends.astype(int), colours, radii.astype(int)
+    for start, end, colour, thickness in zip(*(part.tolist() for part in parts), strict=True):
+        cv2.line(canvas, start, end, colour, thickness, cv2.LINE_AA)
     return cv2.resize(canvas.astype(np.float32) / 255, size[::-1], interpolation=cv2.INTER_AREA)[..., :channels]
 
 
