@@ -65,6 +65,7 @@ def run(lfsr, command, stdin):
 def _shallow_networks(tmp_path_factory):
     """The deep networks give way to those of one block, since other tests judge what they make."""
     folder = tmp_path_factory.mktemp("weights")
+    torch.manual_seed(0)
     for model in catalogue.SHIPPED:
         if model.network == "M2MT-Net":
             network = M2MT(M2MTConfig(scale=model.scale, blocks=1))

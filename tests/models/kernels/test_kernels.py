@@ -196,8 +196,10 @@ def test_a_precision_is_chosen_only_where_it_is_native(monkeypatch, features, ex
 
 
 @PRECISIONS
-@pytest.mark.parametrize("network", [M2MT(M2MTConfig(2, 1, 16, 16)), Still(StillConfig(16, 1))], ids=["m2mt", "still"])
-def test_the_kernels_give_torchs_gradients(network, precision):
+@pytest.mark.parametrize("name", ["m2mt", "still"])
+def test_the_kernels_give_torchs_gradients(name, precision):
+    """The weights are seeded, since in so small a network one rounded value that crosses a ReLU counts for much."""
+    network = M2MT(M2MTConfig(2, 1, 16, 16)) if name == "m2mt" else Still(StillConfig(16, 1))
     inputs = torch.rand(2, *network.description.planes, 9, 14, requires_grad=True)
 
     def gradients(context):
