@@ -6,12 +6,11 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 from threadpoolctl import ThreadpoolController
 
-Result = TypeVar("Result")
 _libraries = functools.cache(ThreadpoolController)
 _limiting = threading.Lock()
 
@@ -28,7 +27,7 @@ def use_cores(count: int) -> None:
         _libraries().limit(limits=count, user_api="blas")
 
 
-def parallel_map(function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
+def parallel_map[Result](function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
     with _blas_on_one_thread(), ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(function, *arguments))
 

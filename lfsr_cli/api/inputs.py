@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from lfsr_cli.errors import InputError, ModelError, UsageError, about
 from lfsr_cli.options import AnyPath, Options
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
     from lfsr_cli.lightfield import LightField
 
-Input: TypeAlias = "LightField | np.ndarray | AnyPath"
-Inputs: TypeAlias = "Input | Sequence[Input]"
-Paths: TypeAlias = AnyPath | Sequence[AnyPath]
+type Input = LightField | np.ndarray | AnyPath
+type Inputs = Input | Sequence[Input]
+type Paths = AnyPath | Sequence[AnyPath]
 Data = dict[str, Any]
 """Plain data, as the command prints it with `--json`."""
 

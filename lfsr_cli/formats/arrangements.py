@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -13,12 +13,11 @@ from lfsr_cli.lightfield import MAX_VIEWS_PER_SIDE, Position
 
 _BEYOND_DOUBT = 0.8  # A grid whose rows are one view too long or too short agrees less than this.
 
-Picture = TypeVar("Picture", bound=Hashable)
-"""Whatever stands for a picture, such as its file or the number of its frame."""
-
 
 @dataclass(frozen=True)
-class Arrangement(Generic[Picture]):
+class Arrangement[Picture: Hashable]:
+    """`Picture` is whatever stands for one, such as its file or the number of its frame."""
+
     grid: Position
     places: Mapping[Position, Picture]
     fault: str | None = None
@@ -46,7 +45,7 @@ def grids_for(count: int) -> Iterator[Position]:
                 yield count // rows, rows
 
 
-def best_proven(
+def best_proven[Picture: Hashable](
     candidates: Iterable[Arrangement[Picture]], read: Callable[[Picture], np.ndarray | None]
 ) -> Arrangement[Picture] | None:
     """`read` gives a picture's samples (H, W[, C]), or None if it cannot be read."""

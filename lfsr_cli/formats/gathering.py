@@ -1,17 +1,17 @@
 """Puts pictures that were read one by one together as a light field."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from lfsr_cli.errors import InputError
-from lfsr_cli.formats.arrangements import Arrangement, Picture
+from lfsr_cli.formats.arrangements import Arrangement
 from lfsr_cli.lightfield import LightField, central_views, five_axes, grid_positions
 from lfsr_cli.memory import large_zeros
 
 
-def gather_views(
+def gather_views[Picture: Hashable](
     arrangement: Arrangement[Picture],
     count: int | None,
     read_each: Callable[[list[Picture]], Iterable[LightField]],

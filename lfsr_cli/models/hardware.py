@@ -6,7 +6,7 @@ import functools
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 
@@ -17,7 +17,6 @@ from lfsr_cli.models.processor import has_cpu_feature
 from lfsr_cli.models.trials import first_that_works
 
 _HALF_TYPES = {Precision.BF16: torch.bfloat16, Precision.FP16: torch.float16}
-Module = TypeVar("Module", bound=torch.nn.Module)
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class Hardware:
             return [self, exact, Hardware.choose("cpu"), on_cpu, PLAIN_CPU]
         return [self, exact, on_cpu, PLAIN_CPU]
 
-    def channels_last_copy(self, network: Module) -> Module:
+    def channels_last_copy[Module: torch.nn.Module](self, network: Module) -> Module:
         """Copies a network to the device, in the order of memory in which torch convolves fastest."""
         return copy.deepcopy(network).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 

@@ -154,7 +154,7 @@ class BuiltInNetwork(TrainableNetwork):
     """A network that lfsr defines, and can therefore load from its tensors alone."""
 
     def tune_for_card(self, hardware: Hardware) -> list[nn.Module]:
-        return [self.to(memory_format=torch.channels_last)]  # type: ignore[call-overload]
+        return [self.to(memory_format=torch.channels_last)]
 
     @classmethod
     def recognises(cls, stored: State) -> bool:

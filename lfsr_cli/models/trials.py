@@ -3,17 +3,15 @@
 import functools
 import logging
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from torch import Tensor
 
 log = logging.getLogger(__name__)
 
-Candidate = TypeVar("Candidate")
 _say_once = functools.cache(log.warning)  # Each network of a run would fail alike.
 
 
-def first_that_works(candidates: Iterable[Candidate], trial: Callable[[Candidate], object]) -> Candidate:
+def first_that_works[Candidate](candidates: Iterable[Candidate], trial: Callable[[Candidate], object]) -> Candidate:
     """Takes them best first, and tells the user if it passes over any. The last is the reference, and is not tried."""
     *doubtful, chosen = dict.fromkeys(candidates)
     failure = None

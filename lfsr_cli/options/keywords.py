@@ -4,14 +4,12 @@ import functools
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from lfsr_cli.options.groups import Declared, Options, declared_in
 
-Result = TypeVar("Result")
 
-
-def spread_options(
+def spread_options[Result](
     *positional: str, omit: tuple[str, ...] = ()
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Decorates a function whose keyword parameters include groups, and whose docstring ends in its `Args:`.

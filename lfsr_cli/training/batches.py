@@ -22,7 +22,7 @@ from lfsr_cli.training.corpus import Corpus
 from lfsr_cli.training.degradation import MARGIN, Chances, Pair, captured
 from lfsr_cli.training.recipes import Recipe
 from lfsr_cli.training.samples import Random
-from lfsr_cli.training.stock import Scene, Stock
+from lfsr_cli.training.stock import Stock
 
 _PATCHES_A_CAPTURE = 32
 _SAMPLES_A_SCENE = 4
@@ -89,7 +89,7 @@ class Batches(torch.utils.data.Dataset):
         return replace(pairs[0], **parts)
 
     def _plane(self, corpus: Corpus, step: int, patch: int, random: Random) -> Pair:
-        def generated(kind: int, make: Callable[[Random], Scene]) -> Scene:
+        def generated[Scene](kind: int, make: Callable[[Random], Scene]) -> Scene:
             if not self.reuses_scenes:
                 return make(random)
             share = recipe.generated * (_SENSOR_SHARE if kind == _THROUGH_SENSOR else 1)

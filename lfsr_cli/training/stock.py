@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from lfsr_cli.training.samples import Random
 
-Scene = TypeVar("Scene")
 _SIZE, _SMALLEST_SHARE = 128, 16
 
 
@@ -21,7 +20,7 @@ class Stock:
     """They take the steps in turn, and each keeps its own share of the stock."""
     _kinds: dict[tuple[int, ...], dict[tuple[int, int], Any]] = field(default_factory=dict, init=False, compare=False)
 
-    def draw(
+    def draw[Scene](
         self, kind: tuple[int, ...], make: Callable[[Random], Scene], new_a_step: float, step: int, random: Random
     ) -> Scene:
         """Scenes of one `kind` are interchangeable. The caller must not change the one it gets."""

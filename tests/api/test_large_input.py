@@ -48,7 +48,7 @@ def test_the_central_views_are_read_alone(lfsr, monkeypatch, name, channels):
 @pytest.mark.parametrize("name", ["b.npy", "b.h5", "b.mat", "b"])
 def test_input_and_output_larger_than_memory_stay_on_disk(lfsr, monkeypatch, little_memory, name):
     monkeypatch.setattr(matlab, "LARGEST_VERSION_5", 0)
-    np.save("a.npy", views := np.tile(VIEWS, (3, 2, 1, 1, 1)))
+    np.save("a.npy", views := np.tile(VIEWS, (3, 2, 2, 1, 1)))
     expected = lfsr_cli.upscale(views, model="bicubic").data
     lfsr("upscale", "a.npy", "-m", "bicubic", "-o", name, *["--to", "views"] * (name == "b"))  # imports what it needs
     tracemalloc.start()

@@ -215,7 +215,9 @@ class Everything(nn.Module):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("build", [Everything, lambda: as_the_toolbox_builds(TINY, 4)], ids=["everything", "example"])
-def test_our_count_is_fvcores(build):
+def test_our_count_is_fvcores(monkeypatch, build):
+    # fvcore scripts its losses when it is imported, and torch no longer has that function.
+    monkeypatch.setattr(torch.jit, "script", lambda function: function, raising=False)
     from fvcore.nn import FlopCountAnalysis
 
     module = build().eval()
