@@ -10,11 +10,16 @@ from typing import Any
 class _WindowsPipe(io.FileIO):
     """Windows calls a write to a pipe without a reader an invalid argument."""
 
+    _is_broken = False
+
     def write(self, data: Any) -> int:
+        if self._is_broken:  # Python tries what is left again at exit, and would report a second failure.
+            return len(data)
         try:
             return super().write(data)
         except OSError as error:
             if error.errno == errno.EINVAL:
+                self._is_broken = True
                 raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
             raise
 
