@@ -63,11 +63,6 @@ def free_memory_of(device: torch.device) -> int:
     return free_memory()
 
 
-def on_cpu(tensor: torch.Tensor) -> torch.Tensor:
-    """A card writes many times faster to pinned memory, which torch also reuses."""
-    return torch.empty(tensor.shape, pin_memory=True).copy_(tensor) if tensor.is_cuda else tensor.cpu()
-
-
 def is_ampere_or_later(device: torch.device) -> bool:
     return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
 

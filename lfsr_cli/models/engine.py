@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from lfsr_cli.errors import ModelError
-from lfsr_cli.models.devices import lock_of, on_cpu
+from lfsr_cli.models.devices import lock_of
 from lfsr_cli.models.hardware import PLAIN_CPU, Hardware, exact_fp32
 from lfsr_cli.models.network import Network
 from lfsr_cli.models.trials import expect_agreement, first_that_works
@@ -43,10 +43,9 @@ class Engine:
     def __call__(self, inputs: Tensor, window: int | None = None, margin: int = 0) -> Tensor:
         """Gives what the network adds to bicubic, as `Network.detail` does."""
         for hardware in dict.fromkeys((self.hardware, self.hardware.exact)):
-            with lock_of(hardware.device):
-                outputs = self._run(inputs, window, margin, hardware)
-                if outputs.sum().isfinite():
-                    return on_cpu(outputs)
+            outputs = self._run(inputs, window, margin, hardware)
+            if outputs.sum().isfinite():
+                return outputs
         raise ModelError("the network gave NaN or infinity, even in fp32; try another checkpoint or --device cpu")
 
     def _try_out(self, hardware: Hardware) -> None:
@@ -62,4 +61,4 @@ class Engine:
         with lock_of(hardware.device):
             network = self._prepared(hardware)
             with hardware.autocast(), exact_fp32():
-                return network.detail(inputs.to(hardware.device), window, margin).float()
+                return network.detail(inputs.to(hardware.device), window, margin).float().cpu()

@@ -50,11 +50,6 @@ class Hardware:
     def has_cpu_kernels(self) -> bool:
         return self.device.type == "cpu" and self.precision != Precision.PLAIN
 
-    @property
-    def has_cuda_kernels(self) -> bool:
-        """Triton leaves out the matrix units of earlier cards."""
-        return is_ampere_or_later(self.device) and self.precision != Precision.PLAIN
-
     def and_next_best(self) -> list["Hardware"]:
         """Lists this, and then what may take its place. Plain torch on the CPU is last."""
         exact = self.exact

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, ClassVar, Self
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -141,10 +140,6 @@ class TrainableNetwork(Network):
         """Sets the weights from which training starts, in the units that `gains` implies."""
         raise NotImplementedError
 
-    def tune_for_card(self, hardware: Hardware) -> list[nn.Module]:
-        """Changes it, in place, to train faster on a CUDA card. Lists the parts that torch can then compile."""
-        return []
-
     def for_scale(self, scale: int) -> Self | None:
         """Gives a start for training at another scale, or None if it has none."""
         return None
@@ -152,9 +147,6 @@ class TrainableNetwork(Network):
 
 class BuiltInNetwork(TrainableNetwork):
     """A network that lfsr defines, and can therefore load from its tensors alone."""
-
-    def tune_for_card(self, hardware: Hardware) -> list[nn.Module]:
-        return [self.to(memory_format=torch.channels_last)]
 
     @classmethod
     def recognises(cls, stored: State) -> bool:

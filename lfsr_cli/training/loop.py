@@ -1,7 +1,7 @@
 """The training loop, alone or as one of torchrun's processes."""
 
 import contextlib
-import functools
+import itertools
 import logging
 import os
 import time
@@ -22,7 +22,6 @@ from lfsr_cli.models.network import Network, TrainableNetwork, bicubic_planes
 from lfsr_cli.models.options import Precision
 from lfsr_cli.progress import Progress
 from lfsr_cli.training.batches import Batches
-from lfsr_cli.training.card import Gradients, ReplayedGradients, compile_parts
 from lfsr_cli.training.optimiser import condition, make_optimisers
 from lfsr_cli.training.recipes import rate_factor
 from lfsr_cli.training.run_folder import RunFolder
@@ -32,7 +31,6 @@ log = logging.getLogger(__name__)
 _CLIP = 0.25
 _MOST_BAD_STEPS = 20
 _VALIDATION_STEPS = 4
-_LONG_STEPS, _LONG_MINUTES = 3000, 3
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,6 @@ class Plan:
     """How many times to validate and save."""
     origin: dict[str, Any] = field(default_factory=dict)
     """The record gets these: the preset, the checkpoint that the run starts from, and any that it is held to."""
-
-    @property
-    def is_long(self) -> bool:
-        """Whether it repays a minute of compiling."""
-        return self.steps >= _LONG_STEPS if self.steps else (self.minutes or 0) >= _LONG_MINUTES
 
 
 @contextlib.contextmanager
@@ -115,15 +108,22 @@ class Trainer:
         if state := folder.resume(self.record, overwrite):
             self._restore(state)
             log.info("resuming at step %d", self.step)
-        batches = self.batches.starting_at(self.step, pinned=self.hardware.device.type == "cuda")
-        gradients = self._quickest_gradients()
+        model: nn.Module = self.network
+        if self.processes > 1:
+            model = nn.parallel.DistributedDataParallel(
+                model, find_unused_parameters=self.network.description.is_outside
+            )
         self._report(folder, None)
+        loader = torch.utils.data.DataLoader(
+            self.batches, None, sampler=itertools.count(self.step), num_workers=self.batches.workers
+        )
+        batches = iter(loader)
         losses = []
         bad_steps = 0
         while self.done < 1:
             started = time.perf_counter()
             reports = int(self.done * self.plan.reports)
-            loss, sound = self._take_step(gradients, next(batches))
+            loss, sound = self._take_step(model, next(batches))
             bad_steps = 0 if sound else bad_steps + 1
             if bad_steps > _MOST_BAD_STEPS:
                 raise ModelError(f"the gradients are not finite at step {self.step}; start again with a lower --rate")
@@ -136,24 +136,17 @@ class Trainer:
                 self._report(folder, float(np.mean(losses)) if losses else None)
                 losses = []
 
-    def _quickest_gradients(self) -> Gradients:
-        """Someone else's network runs as it is, since it may do what a CUDA graph cannot record."""
-        network, hardware, is_outside = self.network, self.hardware, self.network.description.is_outside
-        is_tuned = hardware.device.type == "cuda" and hardware.precision != Precision.PLAIN and not is_outside
-        parts = network.tune_for_card(hardware) if is_tuned else []
-        if parts and self.plan.is_long:
-            compile_parts(parts, hardware.device)
-        if self.processes > 1:
-            shared = nn.parallel.DistributedDataParallel(network, find_unused_parameters=is_outside)
-            return functools.partial(self._gradients, shared)
-        gradients = functools.partial(self._gradients, network)
-        return ReplayedGradients(gradients, network) if is_tuned else gradients
-
-    def _take_step(self, gradients: Gradients, batch: tuple[Tensor, ...]) -> tuple[float, bool]:
+    def _take_step(self, model: nn.Module, batch: tuple[Tensor, ...]) -> tuple[float, bool]:
         """Gives the L1 loss, and whether the gradients were finite. If not, the weights stay as they are."""
         torch.manual_seed(hash((self.batches.seed, self.batches.rank, self.step)))  # Dropout then resumes exactly too.
-        squared = torch.tensor(self.recipe.squared_loss * float(np.clip((self.done - 0.5) / 0.3, 0, 1)))
-        l1 = gradients(*(part.to(self.hardware.device) for part in (*self._held(*batch), squared)))
+        small, truth, weights, _ = (part.to(self.hardware.device) for part in self._held(*batch))
+        error = self._output(model, small) - truth
+        weights = weights.flatten(1)
+        share = weights / (weights > 0).sum(1, keepdim=True)
+        l1 = (share * error.abs().mean((-2, -1)).flatten(1)).sum(1).mean()
+        rmse = ((share * weights * error.square().mean((-2, -1)).flatten(1)).sum(1) + 1e-8).sqrt().mean()
+        squared = self.recipe.squared_loss * float(np.clip((self.done - 0.5) / 0.3, 0, 1))
+        self.scaler.scale(torch.lerp(l1, 0.7 * rmse, squared)).backward()
         for optimiser in self.optimisers:
             self.scaler.unscale_(optimiser)
         most = _CLIP if self.recipe.optimiser == "muon" else torch.inf
@@ -166,21 +159,11 @@ class Trainer:
         self.network.zero_grad()
         return l1.item(), sound
 
-    def _gradients(self, model: nn.Module, small: Tensor, truth: Tensor, weights: Tensor, squared: Tensor) -> Tensor:
-        """Leaves them with the network's weights, and gives the L1 loss. `squared` is the share of RMSE in the loss."""
-        error = self._output(model, small) - truth
-        weights = weights.flatten(1)
-        share = weights / (weights > 0).sum(1, keepdim=True)
-        l1 = (share * error.abs().mean((-2, -1)).flatten(1)).sum(1).mean()
-        rmse = ((share * weights * error.square().mean((-2, -1)).flatten(1)).sum(1) + 1e-8).sqrt().mean()
-        self.scaler.scale(torch.lerp(l1, 0.7 * rmse, squared)).backward()
-        return l1.detach()
-
     def _held(self, small: Tensor, truth: Tensor, weights: Tensor, is_ordinary: Tensor) -> tuple[Tensor, ...]:
         """A short run on small batches would lose more on what the network already does well than it could gain."""
         if self._teacher and (held := is_ordinary > 0).any():
             truth[held] = bicubic_planes(small[held], self._teacher.description.scale) + self._teacher(small[held])
-        return small, truth, weights
+        return small, truth, weights, is_ordinary
 
     def _output(self, model: nn.Module, small: Tensor) -> Tensor:
         with self.hardware.differentiable():
@@ -193,8 +176,7 @@ class Trainer:
         self.network.eval()
         for batch in self._validation:
             small, truth, weights, _ = (part.to(self.hardware.device) for part in batch)
-            with torch.compiler.set_stance("force_eager"):
-                errors = (self._output(self.network, small) - truth).square().mean((-2, -1))
+            errors = (self._output(self.network, small) - truth).square().mean((-2, -1))
             is_real = (weights > 0).flatten(1)
             scores += map(psnr_of_error, ((errors.flatten(1) * is_real).sum(1) / is_real.sum(1)).tolist())
         self.network.train()

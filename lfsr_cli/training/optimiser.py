@@ -23,13 +23,13 @@ class Muon(torch.optim.Optimizer):
             by_shape: dict[torch.Size, list[Tensor]] = {}
             for weight in (weight for weight in group["params"] if weight.grad is not None):
                 by_shape.setdefault(weight.shape, []).append(weight)
-            for shape, weights in by_shape.items():  # A few batched products do for hundreds of small ones.
+            for weights in by_shape.values():  # A few batched products do for hundreds of small ones.
                 gradients = torch.stack([weight.grad for weight in weights]).flatten(2)  # type: ignore[misc]
                 momentum = self.state[weights[0]].setdefault("momentum", torch.zeros_like(gradients))
                 updates = _orthogonal(gradients.lerp(momentum.lerp_(gradients, 0.05), 0.95))
                 size = 0.2 * max(updates.shape[1:]) ** 0.5  # Adam's step has this size, so one rate serves both.
-                torch._foreach_mul_(weights, 1 - group["lr"] * group["decay"])
-                torch._foreach_sub_(weights, updates.view(-1, *shape).unbind(), alpha=group["lr"] * size)
+                for weight, update in zip(weights, updates, strict=True):
+                    weight.mul_(1 - group["lr"] * group["decay"]).sub_(update.view_as(weight), alpha=group["lr"] * size)
 
 
 def _orthogonal(matrices: Tensor) -> Tensor:
@@ -39,7 +39,7 @@ def _orthogonal(matrices: Tensor) -> Tensor:
     x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):
         gram = x @ x.mT
-        x = x.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
     return (x.mT if tall else x).float().contiguous()
 
 

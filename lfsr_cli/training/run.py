@@ -47,9 +47,10 @@ def run_training(
     checks = replace(recipe, generated=0.0) if options.validate and held_out.scenes else recipe
     chosen = Hardware.choose(options.device, options.precision).among(description.precisions)
     with process_group(chosen) as (hardware, rank):
-        on_card = hardware.device.type != "cpu"
-        workers = on_card * min(_MOST_WORKERS, cores() - 1) if options.workers is None else options.workers
-        batches = Batches(corpus, recipe, description.scale, options.seed, rank, in_colour, workers, on_card)
+        workers = options.workers
+        if workers is None:
+            workers = 0 if hardware.device.type == "cpu" else min(_MOST_WORKERS, cores() - 1)
+        batches = Batches(corpus, recipe, description.scale, options.seed, rank, in_colour, workers)
         validation = Batches(held_out, checks, description.scale, _VALIDATION_SEED, in_colour=in_colour)
         trainer = Trainer(network, options.start is None, batches, validation, plan, hardware, teacher)
         trainer.train(folder, overwrite, progress)

@@ -4,7 +4,6 @@ Features are (batch, view, height, width, channel) throughout. Each stage is a m
 take its place.
 """
 
-import functools
 import math
 
 import numpy as np
@@ -114,20 +113,13 @@ class PixelAttention(nn.Module):
     def forward(self, tokens: Tensor, window: int | None = None) -> Tensor:
         if window is None:
             return self._attend(tokens.flatten(1, 2)[:, None]).view_as(tokens)
-        members, places = _windows_on(tokens.device, tokens.shape[1], tokens.shape[2], window)
+        members, places = map(torch.from_numpy, attention_windows(tokens.shape[1], tokens.shape[2], window))
         return self._attend(tokens.flatten(1, 2)[:, members]).flatten(1, 2)[:, places]
 
     def _attend(self, groups: Tensor) -> Tensor:
         normed = self.norm(groups)
         query, key, value = self.query(normed), self.key(normed), self.value(groups)
         return F.scaled_dot_product_attention(query, key, value, scale=self.score_scale)
-
-
-@functools.lru_cache(8)
-@torch.inference_mode(False)
-def _windows_on(device: torch.device, height: int, width: int, window: int) -> list[Tensor]:
-    """They are kept, since a copy to a card waits for all its work so far."""
-    return [torch.from_numpy(part).to(device) for part in attention_windows(height, width, window)]
 
 
 def attention_windows(height: int, width: int, window: int) -> tuple[np.ndarray, np.ndarray]:
@@ -155,12 +147,11 @@ class ViewTransformer(nn.Module):
         self.attention_norm, self.mlp_norm = nn.LayerNorm(channels), nn.LayerNorm(channels)
         self.query_key, self.widen = nn.Linear(channels, 2 * channels), nn.Linear(channels, 2 * channels)
         self.narrow = nn.Linear(2 * channels, channels)
-        self.attend = view_attention
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.enter(x)
         query, key = self.query_key(self.attention_norm(x)).chunk(2, -1)
-        x = x + self.mix(self.attend(query, key, self.value(x)))
+        x = x + self.mix(view_attention(query, key, self.value(x)))
         x = x + self.narrow(F.relu(self.widen(self.mlp_norm(x))))
         return self.leave(x)
 

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lfsr_cli.errors import UsageError
+from lfsr_cli.models.devices import is_ampere_or_later
 from lfsr_cli.models.hardware import Hardware
 from lfsr_cli.models.m2mt import published_layout
 from lfsr_cli.models.m2mt.config import HEADS, PUBLISHED, M2MTConfig
@@ -68,19 +69,11 @@ class M2MT(BuiltInNetwork):
 
             return with_cpu_kernels(self, hardware.precision)
         network = hardware.channels_last_copy(self)
-        if hardware.half_type and hardware.has_cuda_kernels:
+        if hardware.half_type and is_ampere_or_later(hardware.device):  # Triton leaves out earlier matrix units.
             from lfsr_cli.models.kernels.cuda.substitution import put_in_cuda_kernel
 
             put_in_cuda_kernel(network, hardware.half_type)
         return network
-
-    def tune_for_card(self, hardware: Hardware) -> list[nn.Module]:
-        super().tune_for_card(hardware)
-        if hardware.half_type and hardware.has_cuda_kernels:
-            from lfsr_cli.models.kernels.cuda.substitution import put_in_training_kernel
-
-            put_in_training_kernel(self, hardware.half_type)
-        return [self.head, *self.blocks, self.tail]  # The blocks then share their compiled code.
 
     @classmethod
     def recognises(cls, stored: State) -> bool:

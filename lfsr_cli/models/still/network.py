@@ -59,7 +59,6 @@ class Still(BuiltInNetwork):
         self.values = nn.ModuleList(nn.Conv2d(_FEATURES, channels, 1, bias=False) for _ in range(_STAGES - 1))
         self.gates = nn.ModuleList(nn.Conv2d(channels, channels, 1) for _ in range(_STAGES - 1))
         self.leave: nn.Module = nn.Conv2d(channels, 3 * _SCALE**2, 3, padding=1)
-        self.to_rgb = nn.Buffer(torch.tensor(np.linalg.inv(TO_OPPONENT), dtype=torch.float32), persistent=False)
 
     def forward(self, inputs: Tensor) -> Tensor:
         mean_view, features = _features(inputs)
@@ -69,7 +68,8 @@ class Still(BuiltInNetwork):
         detail = F.pixel_shuffle(self.leave(x).float().contiguous(), _SCALE)
         opponent = F.interpolate(F.pixel_shuffle(mean_view, 2), scale_factor=2, mode="bilinear") + detail / _DETAIL_GAIN
         with torch.autocast(inputs.device.type, enabled=False):
-            return (self.to_rgb @ opponent.flatten(2)).view(opponent.shape)
+            to_rgb = opponent.new_tensor(np.linalg.inv(TO_OPPONENT))
+            return (to_rgb @ opponent.flatten(2)).view(opponent.shape)
 
     def detail(self, inputs: Tensor, window: int | None = None, margin: int = 0) -> Tensor:
         return self(inputs)

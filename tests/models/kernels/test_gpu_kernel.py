@@ -11,8 +11,8 @@ import torch
 
 from lfsr_cli.models.catalogue import shipped_path
 from lfsr_cli.models.checkpoints import load_network
-from lfsr_cli.models.kernels.cuda.substitution import put_in_cuda_kernel, put_in_training_kernel
-from lfsr_cli.models.m2mt.layers import ConvStack, ViewTransformer, view_attention
+from lfsr_cli.models.kernels.cuda.substitution import put_in_cuda_kernel
+from lfsr_cli.models.m2mt.layers import ViewTransformer
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -41,18 +41,6 @@ def test_the_kernel_agrees_with_plain_torch(kernels, views, channels):
     torch.testing.assert_close(found.float(), expected, atol=0.02 * expected.std().item(), rtol=0)
 
 
-@pytest.mark.parametrize(
-    ("bias", "residual", "skips"), [(True, True, True), (False, True, False), (False, False, True)]
-)
-def test_the_convolutions_agree_with_plain_torch(kernels, bias, residual, skips):
-    from lfsr_cli.models.kernels.cuda.conv_stack import TritonConvStack
-
-    plain = ConvStack(24, 24, 2, bias, residual).requires_grad_(False).to(DEVICE)
-    inputs = torch.randn(1 + skips, 2, 3, 7, 9, 24, device=DEVICE)[:, :, :, 1:, 1:]
-    found = TritonConvStack(plain, torch.float16)(*inputs.half())
-    torch.testing.assert_close(found.float(), plain(*inputs), atol=0.005, rtol=0)
-
-
 def test_a_kernel_that_passes_its_check_is_used(kernels, network):
     tuned, luma = copy.deepcopy(network), torch.rand(1, 5, 5, 2, 3, device=DEVICE)
     put_in_cuda_kernel(tuned, torch.float16)
@@ -60,26 +48,6 @@ def test_a_kernel_that_passes_its_check_is_used(kernels, network):
     with torch.autocast(DEVICE, torch.float16):
         found = tuned.detail(luma)
     torch.testing.assert_close(found, network.detail(luma), atol=1e-3, rtol=0)
-
-
-@pytest.mark.parametrize(("views", "channels"), [(25, 48), (9, 16), (49, 72)])
-def test_the_kernel_for_training_gives_plain_torchs_gradients(kernels, views, channels):
-    from lfsr_cli.models.kernels.cuda import view_attention as kernel
-
-    *parts, change = torch.randn(4, 2, views, 1, 2, channels, device=DEVICE, requires_grad=True)
-    results = kernel.view_attention(*(part.half() for part in parts)).float(), view_attention(*parts)
-    found, expected = ([out, *torch.autograd.grad(out, parts, change)] for out in results)
-    torch.testing.assert_close(found, expected, atol=0.01, rtol=0.01)
-
-
-@pytest.mark.parametrize("is_sound", [True, False])
-def test_the_kernel_for_training_is_used_only_if_its_gradients_are_right(kernels, network, monkeypatch, is_sound):
-    from lfsr_cli.models.kernels.cuda import view_attention as kernel
-
-    if not is_sound:
-        monkeypatch.setattr(kernel, "_gradients", lambda query, key, value, change: [change] * 3)
-    put_in_training_kernel(network, torch.float16)
-    assert network.blocks[0].view_transformer.attend is (kernel.view_attention if is_sound else view_attention)
 
 
 @pytest.mark.parametrize("fault", ["missing", "wrong", "NaN", "failing"])
@@ -98,14 +66,15 @@ def test_plain_torch_takes_over_from_a_faulty_kernel(kernels, network, monkeypat
 
 
 def test_the_kernel_compiles_for_real_cards(kernels, tmp_path):
-    """For Ampere, within the shared memory that every card has. No card is needed for that."""
+    """For Ampere and Hopper, within the shared memory that every card has. No card is needed for that."""
     program = """
 import triton
 from triton.backends.compiler import GPUTarget
 from lfsr_cli.models.kernels.cuda.view_transformer import OPTIONS, sizes, transform
 types = dict(x="*bf16", out="*bf16", weights="*bf16", biases="*fp32", pixels="i32", epsilon="fp32")
 source = triton.compiler.ASTSource(transform, types | dict.fromkeys(sizes(25, 48), "constexpr"), sizes(25, 48))
-assert triton.compile(source, GPUTarget("cuda", 80, 32), OPTIONS).metadata.shared <= 48 * 1024
+for card in (80, 90):
+    assert triton.compile(source, GPUTarget("cuda", card, 32), OPTIONS).metadata.shared <= 48 * 1024
 """
     environment = {**os.environ, "TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
     result = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)

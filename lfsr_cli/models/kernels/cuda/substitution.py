@@ -1,15 +1,12 @@
-"""Puts Triton's kernels in the place of parts of M2MT-Net, if they work on this card."""
+"""Puts the Triton kernel in the place of M2MT-Net's transformers over views, if it works on this card."""
 
-import contextlib
 import logging
 import threading
-from collections.abc import Iterator
-from typing import Any
 
 import torch
-from torch import Tensor
+from torch import nn
 
-from lfsr_cli.models.m2mt.layers import ConvStack, ViewTransformer, view_attention
+from lfsr_cli.models.m2mt.layers import ViewTransformer
 from lfsr_cli.models.m2mt.network import M2MT
 from lfsr_cli.models.trials import expect_agreement, first_line
 
@@ -21,49 +18,28 @@ _CACHED_SECONDS = 2.0  # Triton does not say when it compiles, but it loads from
 
 @torch.no_grad()
 def put_in_cuda_kernel(network: M2MT, dtype: torch.dtype) -> None:
-    """Changes the network in place, for inference."""
-    with _if_it_works():
-        from lfsr_cli.models.kernels.cuda.conv_stack import TritonConvStack
-        from lfsr_cli.models.kernels.cuda.view_transformer import TritonViewTransformer
-
-        kinds: dict[type, Any] = {ConvStack: TritonConvStack, ViewTransformer: TritonViewTransformer}
-        stages = {name: stage for name, stage in network.blocks.named_modules() if type(stage) in kinds}
-        kernels = {name: kinds[type(stage)](stage, dtype) for name, stage in stages.items()}
-        x = _samples(network, 1)[0]
-        for name, stage in stages.items():
-            expect_agreement(kernels[name](x.to(dtype)), stage(x), _TOLERANCE)
-        for name, kernel in kernels.items():
-            network.blocks.set_submodule(name, kernel)
-
-
-def put_in_training_kernel(network: M2MT, dtype: torch.dtype) -> None:
-    """Changes the network in place. Its weights stay as they are."""
-    with _if_it_works():
-        from lfsr_cli.models.kernels.cuda import view_attention as kernel
-
-        *parts, change = _samples(network, 4).requires_grad_()
-        results = kernel.view_attention(*(part.to(dtype) for part in parts)).float(), view_attention(*parts)
-        found, expected = (torch.stack([out, *torch.autograd.grad(out, parts, change)]) for out in results)
-        expect_agreement(found, expected, _TOLERANCE)
-        for stage in network.modules():
-            if isinstance(stage, ViewTransformer):
-                stage.attend = kernel.view_attention
-
-
-@contextlib.contextmanager
-def _if_it_works() -> Iterator[None]:
-    """The network stays plain where Triton is missing, fails, or disagrees with plain torch."""
+    """Changes the network in place. It stays plain where Triton is missing, fails, or disagrees with plain torch."""
+    stages = {name: stage for name, stage in network.named_modules() if isinstance(stage, ViewTransformer)}
     notice = threading.Timer(_CACHED_SECONDS, log.info, ["Compiling the GPU kernel, on the first run only."])
     notice.start()
     try:
-        yield
+        from lfsr_cli.models.kernels.cuda.view_transformer import TritonViewTransformer
+
+        kernels = {name: TritonViewTransformer(stage, dtype) for name, stage in stages.items()}
+        for name, stage in stages.items():
+            _try_out(kernels[name], stage, network.config.views_per_side**2)
     except Exception as error:  # noqa: BLE001 - such as no Triton, no C compiler for its launcher, or too small a card
         log.info("Going on without the GPU kernel, more slowly: %s", first_line(error))
+        return
     finally:
         notice.cancel()
+    for name, kernel in kernels.items():
+        network.set_submodule(name, kernel)
 
 
-def _samples(network: M2MT, count: int) -> Tensor:
-    """Draws so many batches of features, with a number of pixels that does not fill the last program."""
-    shape = count, 2, network.config.views_per_side**2, 3, 3, network.config.channels
-    return torch.randn(shape, generator=torch.Generator().manual_seed(0)).to(next(network.parameters()).device)
+def _try_out(kernel: nn.Module, plain: ViewTransformer, views: int) -> None:
+    """Compares them on two samples, and a number of pixels that does not fill the last program."""
+    x = torch.randn(2, views, 2, 3, plain.enter.in_features, generator=torch.Generator().manual_seed(0))
+    x = x.to(plain.enter.weight.device)
+    expected = plain(x)
+    expect_agreement(kernel(x), expected, _TOLERANCE)

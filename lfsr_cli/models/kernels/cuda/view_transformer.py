@@ -26,7 +26,7 @@ class TritonViewTransformer(nn.Module):
         super().__init__()
         self.channels = channels = plain.enter.in_features
         self.epsilon = plain.attention_norm.eps
-        padding = padded(channels) - channels
+        padding = _padded(channels) - channels
         weights, biases = [], []
         # Each layer is cut into squares, of which only the first in a row has the bias.
         for weight, bias in transformer_layers(plain):
@@ -59,11 +59,11 @@ class TritonViewTransformer(nn.Module):
 
 def sizes(views: int, channels: int) -> dict[str, int]:
     """Gives the kernel's constants."""
-    rounded = {"ROWS": padded(views), "WIDTH": padded(channels)}
-    return {"VIEWS": views, "CHANNELS": channels, "HEADS": HEADS, "PIXELS": PIXELS, **rounded}
+    padded = {"ROWS": _padded(views), "WIDTH": _padded(channels)}
+    return {"VIEWS": views, "CHANNELS": channels, "HEADS": HEADS, "PIXELS": PIXELS, **padded}
 
 
-def padded(count: int) -> int:
+def _padded(count: int) -> int:
     return max(16, triton.next_power_of_2(count))
 
 
@@ -122,13 +122,8 @@ def _attend(query, key, value, VIEWS: tl.constexpr, HEADS: tl.constexpr, ROWS: t
     keys, mixed = tl.permute(key, (0, 2, 1)), tl.zeros_like(value)
     for head in range(HEADS):
         own = head_of_channel == head
-        shares = softmax_in_base_2(tl.dot(tl.where(own, query, tl.zeros_like(query)), keys), is_view)
+        scores = tl.where(is_view, tl.dot(tl.where(own, query, tl.zeros_like(query)), keys), -1e30)
+        shares = tl.exp2(scores - tl.max(scores, 2)[:, :, None])
+        shares *= (1.0 / tl.sum(shares, 2))[:, :, None]
         mixed = tl.where(own, tl.dot(shares.to(value.dtype), value).to(value.dtype), mixed)
     return mixed
-
-
-@triton.jit
-def softmax_in_base_2(scores, is_view):
-    scores = tl.where(is_view, scores, -1e30)
-    shares = tl.exp2(scores - tl.max(scores, -1, keep_dims=True))
-    return shares * (1.0 / tl.sum(shares, -1, keep_dims=True))
